@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"net/netip"
+
+	"github.com/kac-project/kac/internal/diag"
+)
+
+// The security groups that every self-managed cluster has. A load balancer's is named "lb-<its name>".
+const (
+	EtcdGroup        = "etcd"
+	ControllersGroup = "controllers"
+	WorkersGroup     = "workers"
+)
+
+// SecurityGroup admits what its rules name, and lets everything out.
+type SecurityGroup struct {
+	Name        string
+	Description string // changing it replaces the group
+	Tags        map[string]string
+	Rules       []Rule
+}
+
+// Rule admits traffic from a range or from a group.
+type Rule struct {
+	Protocol         string // "tcp", "udp", "icmp", "all" or a protocol number
+	FromPort, ToPort int
+	CIDR             netip.Prefix
+	Group            Value
+	Reason           string
+}
+
+// Statement is one IAM permission.
+type Statement struct {
+	Reason     string // becomes its Sid
+	Deny       bool
+	Actions    []string
+	Resources  []Value
+	Conditions []Condition
+}
+
+type Condition struct {
+	Operator, Key string
+	Values        []Value
+}
+
+// Policy is what a role may do.
+type Policy struct {
+	Statements          []Statement
+	ManagedPolicyARNs   []string
+	PermissionsBoundary string
+}
+
+// MachineRole is a group's identity. With an existing role or profile, Policy is only reported.
+type MachineRole struct {
+	Policy
+	ExistingProfile Value
+	ExistingRole    Value
+}
+
+// Existing reports whether the user supplies the role.
+func (r MachineRole) Existing() bool { return r.ExistingProfile != nil || r.ExistingRole != nil }
+
+// ServiceAccountRole is an IAM role that one service account's pods can take.
+type ServiceAccountRole struct {
+	Policy
+	Name           string
+	At             diag.Path
+	Namespace      string
+	ServiceAccount string
+	PodIdentity    bool // else it trusts the cluster's token issuer
+}
+
+// Issuer is where AWS finds the keys that sign service account tokens.
+type Issuer struct {
+	Host         Value // the URL without "https://"
+	CreateBucket bool  // kac publishes the documents; else the user does
+}

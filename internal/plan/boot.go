@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"io/fs"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// Boot is how a machine configures itself.
+type Boot struct {
+	// Settings are known only at deploy time. The stub in the launch template writes them to SettingsPath.
+	Settings []Setting
+	// Configs are fetched from S3 and merged, the later over the earlier. Roles share the earlier ones by pointer.
+	Configs []*Config
+	// Credentials are the files that the machine fetches.
+	Credentials CredentialSet
+	// Needs is what its scripts must be allowed to do.
+	Needs []Statement
+}
+
+// SettingsPath holds one NAME=value line for each setting.
+const SettingsPath = "/etc/kac/deploy.env"
+
+type Setting struct {
+	Name  string
+	Value Value
+}
+
+// CredentialSet is kept in S3 under <cluster>/credentials/<Role>/.
+type CredentialSet struct {
+	Role  string
+	Files []string // names in the credentials folder
+}
+
+// Config is a set of files and units. It is kept in S3 under <cluster>/assets/<Role>/<hash>.
+type Config struct {
+	Name           string // its file's name under userdata/, without the extension
+	Role           string
+	At             diag.Path
+	OS             spec.OS
+	Files          []File
+	Units          []Unit
+	AuthorizedKeys []string
+	Butane         string
+}
+
+type File struct {
+	Path     string
+	Mode     fs.FileMode
+	Contents string
+}
+
+type Unit struct {
+	Name     string
+	Contents string
+	Enabled  *bool
+	Dropins  []Dropin
+}
+
+type Dropin struct {
+	Name, Contents string
+}

@@ -1,0 +1,160 @@
+// Package plan holds every decision about a cluster, in a form that knows no output format.
+// The compiler writes a Plan; everything after it only reads. Slices are in a stable order.
+package plan
+
+import (
+	"net/netip"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// Plan is one compiled cluster.
+type Plan struct {
+	Name      string
+	FleetKey  string
+	Region    string
+	Partition aws.Partition
+	Version   spec.Version
+	Tags      map[string]string
+	KMSKeyARN string
+
+	Bucket       Value
+	CreateBucket bool
+
+	Network        Network
+	SecurityGroups []SecurityGroup // those that roles share
+
+	// A self-managed control plane. Controllers is nil if existing hosts run it.
+	Etcd          Etcd
+	Controllers   *Group
+	LoadBalancers []LoadBalancer
+	NodeEndpoint  Endpoint   // how nodes reach the API server
+	Endpoints     []Endpoint // how people do; the kubeconfig's current context is the first
+	ServerNames   []string   // for the API server's certificate, besides the load balancers' own
+
+	EKS *EKS
+
+	Pools []*Pool
+	Hosts []*Host
+
+	Issuer              *Issuer // nil unless a self-managed cluster has service account roles
+	ServiceAccountRoles []ServiceAccountRole
+
+	Addons      []Addon // in the order in which they are applied
+	Extensions  Extensions
+	Credentials Credentials
+	OIDC        *spec.OIDC
+}
+
+// Network is the VPC and the cluster's ranges.
+type Network struct {
+	VPC             Value
+	CreateVPC       bool
+	CIDRs           []netip.Prefix // the first is the primary range
+	InternetGateway Value          // of an existing VPC
+	Subnets         []Subnet       // in name order
+	NATGateways     []NATGateway
+	S3Endpoint      bool
+
+	PodCIDR             netip.Prefix
+	NodePrefixLength    int
+	ServiceCIDR         netip.Prefix
+	KubernetesServiceIP netip.Addr
+	DNSServiceIP        netip.Addr
+}
+
+// Subnet returns the subnet of that name, or nil.
+func (n *Network) Subnet(name string) *Subnet {
+	for i := range n.Subnets {
+		if n.Subnets[i].Name == name {
+			return &n.Subnets[i]
+		}
+	}
+	return nil
+}
+
+type Subnet struct {
+	Name       string
+	Zone       string
+	CIDR       netip.Prefix
+	Kind       spec.SubnetKind
+	ID         Value
+	Create     bool
+	RouteTable Value  // an existing one; without it a created subnet gets its own
+	NAT        string // the zone of the gateway that its default route goes to
+	Tags       map[string]string
+}
+
+// NATGateway is named by its zone.
+type NATGateway struct {
+	Zone   string
+	Subnet string
+}
+
+// LoadBalancer is a network load balancer in front of the API servers.
+type LoadBalancer struct {
+	Name          string // NodesLoadBalancer, or "api-<endpoint>"
+	Public        bool
+	Subnets       []string
+	Port          int
+	SecurityGroup string
+	DNSName       string // with HostedZoneID, an alias record
+	HostedZoneID  string
+}
+
+// NodesLoadBalancer names the internal load balancer that nodes use.
+const NodesLoadBalancer = "nodes"
+
+// APIServerPort is where every controller listens.
+const APIServerPort = 6443
+
+// Endpoint is an address of the API server.
+type Endpoint struct {
+	Name         string
+	Host         Value // literal if the user chose a name
+	Port         int
+	Public       bool
+	LoadBalancer string // empty for an existing address
+}
+
+// Etcd has no members under EKS.
+type Etcd struct {
+	Members        []EtcdMember
+	Endpoints      []string
+	InitialCluster string
+}
+
+type EtcdMember struct {
+	Name       string
+	Subnet     string // empty on an existing host
+	Zone       string
+	IP         netip.Addr
+	Hostname   string
+	DataVolume spec.Volume
+	Group      *Group // nil on an existing host
+}
+
+// Credentials says what `kac credentials` makes and where the bundle finds it.
+type Credentials struct {
+	Path                    string // from the bundle, with slashes
+	CAValidityDays          int
+	CertificateValidityDays int
+}
+
+// Groups returns every group of machines: etcd's, the controllers', then the pools'.
+func (p *Plan) Groups() []*Group {
+	var groups []*Group
+	for _, member := range p.Etcd.Members {
+		if member.Group != nil {
+			groups = append(groups, member.Group)
+		}
+	}
+	if p.Controllers != nil {
+		groups = append(groups, p.Controllers)
+	}
+	for _, pool := range p.Pools {
+		groups = append(groups, &pool.Group)
+	}
+	return groups
+}

@@ -1,0 +1,34 @@
+package spec
+
+type MachineIAM struct {
+	Permissions
+	InstanceProfileARN ID `json:"instanceProfileARN"`
+	RoleARN            ID `json:"roleARN"`
+}
+
+type Permissions struct {
+	ManagedPolicyARNs      []string             `json:"managedPolicyARNs"`
+	PermissionsBoundaryARN string               `json:"permissionsBoundaryARN"`
+	Statements             map[string]Statement `json:"statements"`
+}
+
+type Statement struct {
+	Effect     string                             `json:"effect"`
+	Actions    []string                           `json:"actions"`
+	Resources  []Expression                       `json:"resources"`
+	Conditions map[string]map[string][]Expression `json:"conditions"`
+}
+
+// Expression is text, or a CloudFormation function that the user wrote.
+type Expression = any
+
+// Document is data in another program's format, which kac passes on. It holds what
+// encoding/json decodes with UseNumber.
+type Document = map[string]any
+
+type ServiceAccount struct {
+	Permissions
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Via       string `json:"via"`
+}

@@ -1,0 +1,73 @@
+package spec
+
+import "net/netip"
+
+type OS string
+
+const (
+	Flatcar      OS = "flatcar"
+	FedoraCoreOS OS = "fcos"
+	Ubuntu       OS = "ubuntu"
+	Debian       OS = "debian"
+	AL2023       OS = "al2023"
+	Bottlerocket OS = "bottlerocket"
+)
+
+type Architecture string
+
+const (
+	AMD64 Architecture = "amd64"
+	ARM64 Architecture = "arm64"
+)
+
+type Machine struct {
+	MachineSoftware
+	OS                   OS                     `json:"os"`
+	ImageID              string                 `json:"imageID"`
+	InstanceType         string                 `json:"instanceType"`
+	InstanceTypes        []string               `json:"instanceTypes"`
+	Architecture         Architecture           `json:"architecture"`
+	RootVolume           Volume                 `json:"rootVolume"`
+	Volumes              map[string]ExtraVolume `json:"volumes"`
+	InstanceStorage      *InstanceStorage       `json:"instanceStorage"`
+	Tenancy              string                 `json:"tenancy"`
+	MetadataHopLimit     int                    `json:"metadataHopLimit"`
+	SignalTimeoutMinutes int                    `json:"signalTimeoutMinutes"`
+	SecurityGroupIDs     []ID                   `json:"securityGroupIDs"`
+	Ingress              map[string]IngressRule `json:"ingress"`
+	SSH                  SSH                    `json:"ssh"`
+	SessionManager       *bool                  `json:"sessionManager"`
+	IAM                  MachineIAM             `json:"iam"`
+	Tags                 map[string]string      `json:"tags"`
+}
+
+type Volume struct {
+	Type            string `json:"type"`
+	SizeGiB         int    `json:"sizeGiB"`
+	IOPS            int    `json:"iops"`
+	ThroughputMiBps int    `json:"throughputMiBps"`
+}
+
+type ExtraVolume struct {
+	Volume
+	MountPath  string `json:"mountPath"`
+	Filesystem string `json:"filesystem"`
+}
+
+type InstanceStorage struct {
+	MountPath string `json:"mountPath"`
+}
+
+type IngressRule struct {
+	Protocol         string         `json:"protocol"`
+	Port             int            `json:"port"`
+	ToPort           int            `json:"toPort"`
+	CIDRs            []netip.Prefix `json:"cidrs"`
+	SecurityGroupIDs []ID           `json:"securityGroupIDs"`
+}
+
+type SSH struct {
+	KeyName        string         `json:"keyName"`
+	AuthorizedKeys []string       `json:"authorizedKeys"`
+	AllowedCIDRs   []netip.Prefix `json:"allowedCIDRs"`
+}

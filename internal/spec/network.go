@@ -1,0 +1,69 @@
+package spec
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// ID names an existing AWS resource, directly or as "export:NAME".
+type ID string
+
+// Export returns the name of the stack export that holds the ID, if it is given that way.
+func (id ID) Export() (string, bool) { return strings.CutPrefix(string(id), "export:") }
+
+type Network struct {
+	VPCID             ID                `json:"vpcID"`
+	CIDR              netip.Prefix      `json:"cidr"`
+	SecondaryCIDRs    []netip.Prefix    `json:"secondaryCIDRs"`
+	TakenCIDRs        []netip.Prefix    `json:"takenCIDRs"`
+	InternetGatewayID ID                `json:"internetGatewayID"`
+	Zones             []string          `json:"zones"`
+	Subnets           map[string]Subnet `json:"subnets"`
+	NAT               NATMode           `json:"nat"`
+	S3Endpoint        bool              `json:"s3Endpoint"`
+	PodCIDR           netip.Prefix      `json:"podCIDR"`
+	NodePrefixLength  int               `json:"nodePrefixLength"`
+	ServiceCIDR       netip.Prefix      `json:"serviceCIDR"`
+	DNSServiceIP      netip.Addr        `json:"dnsServiceIP"`
+	CNI               string            `json:"cni"`
+}
+
+type NATMode string
+
+const (
+	NATPerZone NATMode = "perZone"
+	NATSingle  NATMode = "single"
+	NATNone    NATMode = "none"
+)
+
+type SubnetKind string
+
+const (
+	PrivateSubnet SubnetKind = "private"
+	PublicSubnet  SubnetKind = "public"
+	EtcdSubnet    SubnetKind = "etcd"
+)
+
+type Subnet struct {
+	ID           ID           `json:"id"`
+	Zone         string       `json:"zone"`
+	CIDR         netip.Prefix `json:"cidr"`
+	Kind         SubnetKind   `json:"kind"`
+	RouteTableID ID           `json:"routeTableID"`
+}
+
+type APIEndpoint struct {
+	Public       *bool             `json:"public"`
+	AllowedCIDRs []netip.Prefix    `json:"allowedCIDRs"`
+	Subnets      []string          `json:"subnets"`
+	DNSName      string            `json:"dnsName"`
+	HostedZoneID string            `json:"hostedZoneID"`
+	ExtraNames   []string          `json:"extraNames"`
+	Existing     *ExistingEndpoint `json:"existing"`
+}
+
+type ExistingEndpoint struct {
+	Address        string `json:"address"`
+	Port           int    `json:"port"`
+	TargetGroupARN ID     `json:"targetGroupARN"`
+}

@@ -1,0 +1,123 @@
+package spec
+
+type Kubernetes struct {
+	Components
+	Version              Version `json:"version"`
+	OIDC                 *OIDC   `json:"oidc"`
+	Audit                *Audit  `json:"audit"`
+	ServiceAccountIssuer string  `json:"serviceAccountIssuer"`
+}
+
+type OIDC struct {
+	IssuerURL      string `json:"issuerURL"`
+	ClientID       string `json:"clientID"`
+	UsernameClaim  string `json:"usernameClaim"`
+	UsernamePrefix string `json:"usernamePrefix"`
+	GroupsClaim    string `json:"groupsClaim"`
+	GroupsPrefix   string `json:"groupsPrefix"`
+}
+
+type Audit struct {
+	Policy     Document `json:"policy"`
+	MaxAgeDays int      `json:"maxAgeDays"`
+}
+
+type Components struct {
+	FeatureGates      map[string]bool `json:"featureGates"`
+	APIServer         Component       `json:"apiServer"`
+	ControllerManager Component       `json:"controllerManager"`
+	Scheduler         Component       `json:"scheduler"`
+	KubeProxy         KubeProxy       `json:"kubeProxy"`
+}
+
+type Component struct {
+	Flags   map[string]string          `json:"flags"`
+	Volumes map[string]ComponentVolume `json:"volumes"`
+}
+
+type ComponentVolume struct {
+	HostPath  string `json:"hostPath"`
+	MountPath string `json:"mountPath"`
+	ReadOnly  bool   `json:"readOnly"`
+}
+
+type KubeProxy struct {
+	Config Document `json:"config"`
+}
+
+type Downloads struct {
+	Mirror string `json:"mirror"`
+}
+
+type Proxy struct {
+	HTTP    string   `json:"http"`
+	HTTPS   string   `json:"https"`
+	NoProxy []string `json:"noProxy"`
+}
+
+type EtcdServer struct {
+	Flags map[string]string `json:"flags"`
+}
+
+type MachineSoftware struct {
+	NodeContent
+	Taints          []Taint             `json:"taints"`
+	RegistryMirrors map[string][]string `json:"registryMirrors"`
+	Butane          string              `json:"butane"`
+}
+
+type NodeContent struct {
+	Files   map[string]File   `json:"files"`
+	Units   map[string]Unit   `json:"units"`
+	Labels  map[string]string `json:"labels"`
+	Kubelet Kubelet           `json:"kubelet"`
+}
+
+type Kubelet struct {
+	Flags        map[string]string `json:"flags"`
+	Config       Document          `json:"config"`
+	FeatureGates map[string]bool   `json:"featureGates"`
+}
+
+// File holds its contents byte for byte; the loader has read `source` into them.
+type File struct {
+	Contents string `json:"contents"`
+	Mode     string `json:"mode"`
+}
+
+type Unit struct {
+	Contents string            `json:"contents"`
+	Enabled  *bool             `json:"enabled"`
+	Dropins  map[string]string `json:"dropins"`
+}
+
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// Over returns what a role runs, given its own settings s and the inherited ones.
+func (s MachineSoftware) Over(base MachineSoftware) MachineSoftware {
+	s.NodeContent = s.NodeContent.Over(base.NodeContent)
+	s.Taints = ListOver(s.Taints, base.Taints)
+	s.RegistryMirrors = MapOver(s.RegistryMirrors, base.RegistryMirrors)
+	if s.Butane == "" {
+		s.Butane = base.Butane
+	}
+	return s
+}
+
+// Over merges c over base, by key.
+func (c NodeContent) Over(base NodeContent) NodeContent {
+	return NodeContent{
+		Files:  MapOver(c.Files, base.Files),
+		Units:  MapOver(c.Units, base.Units),
+		Labels: MapOver(c.Labels, base.Labels),
+		Kubelet: Kubelet{
+			Flags:        MapOver(c.Kubelet.Flags, base.Kubelet.Flags),
+			Config:       DocumentOver(c.Kubelet.Config, base.Kubelet.Config),
+			FeatureGates: MapOver(c.Kubelet.FeatureGates, base.Kubelet.FeatureGates),
+		},
+	}
+}

@@ -1,0 +1,27 @@
+package spec
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Version is a Kubernetes version that the schema has checked: "1.36.8" or "1.36".
+type Version string
+
+// Minor returns 36 for "1.36.8".
+func (v Version) Minor() int {
+	minor, _ := v.part(1)
+	return minor
+}
+
+// Patch returns 8 for "1.36.8", and false for "1.36".
+func (v Version) Patch() (int, bool) { return v.part(2) }
+
+func (v Version) part(i int) (int, bool) {
+	parts := strings.Split(string(v), ".")
+	if i >= len(parts) {
+		return 0, false
+	}
+	n, err := strconv.Atoi(parts[i])
+	return n, err == nil
+}

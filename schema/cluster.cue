@@ -1,0 +1,90 @@
+package kac
+
+// A Kubernetes cluster on AWS.
+#Cluster: {
+	// The cluster's name. It starts every stack name, export name and S3 key, so it cannot change.
+	name!: #ClusterName
+
+	// The AWS region. It also decides the partition (commercial, China, GovCloud).
+	region!: #Region
+
+	// Tags for every stack, which CloudFormation copies to the resources, and for every machine.
+	tags?: #Tags
+
+	// A customer KMS key for volumes and for the objects in S3. Its key policy must admit the
+	// Auto Scaling service-linked role. Without it AWS's own keys encrypt them.
+	kmsKeyARN?: #KMSKeyARN
+
+	// Where templates, machine configs, credentials and etcd snapshots are kept.
+	assets: {
+		// An existing, private bucket in the cluster's region. Without it the assets stack makes one.
+		bucket?: #BucketName
+	}
+
+	// The keys and certificates that `kac credentials` makes.
+	credentials: {
+		// The credentials folder as seen from the bundle, for its kubeconfig and deploy.sh.
+		// The default is "../credentials", and in a fleet "../../credentials/<name>".
+		path?: string & !=""
+
+		// How long a new certificate authority is valid.
+		caValidityDays: *3650 | int & >=1 & <=36500
+
+		// How long a new etcd or admin certificate is valid.
+		certificateValidityDays: *365 | int & >=1 & <=36500
+	}
+
+	// The Kubernetes version and the settings of its components.
+	kubernetes: #Kubernetes
+
+	// The VPC, its subnets and the cluster's own address ranges.
+	network: #Network
+
+	// How people reach the API server, by name. If there is none and there are public subnets,
+	// there is a public one named "default". Nodes have an internal load balancer of their own.
+	apiEndpoints?: [#Name]: #APIEndpoint
+
+	// Where machines download their software.
+	downloads: #Downloads
+
+	// An HTTP proxy for the machines and the container runtime.
+	proxy?: #Proxy
+
+	// What etcd, the controllers and every pool inherit. A role's scalar or list replaces the
+	// value here, and maps merge by key.
+	machines: #Machine & {
+		os:           *"flatcar" | _
+		instanceType: *"m6i.large" | _
+		rootVolume: {type: *"gp3" | _, sizeGiB: *50 | _}
+		tenancy:              *"default" | _
+		metadataHopLimit:     *1 | _
+		sessionManager:       *false | _
+		signalTimeoutMinutes: *20 | _
+	}
+
+	// The etcd cluster.
+	etcd: #Etcd
+
+	// The machines that run the Kubernetes control plane.
+	controllers: #Controllers
+
+	// Groups of worker machines, by name. Each is a stack of its own.
+	nodePools?: [#Name]: #NodePool
+
+	// Groups of workers that exist already, by name. Each host gets a join config and no stack.
+	staticWorkers?: [#Name]: #StaticWorkers
+
+	// IAM roles for Kubernetes service accounts, by a name of your choice.
+	serviceAccounts?: [#Name]: #ServiceAccount
+
+	// Built-in add-ons.
+	addons: #Addons
+
+	// Extensions of the stacks, the machines and the cluster, by name.
+	plugins?: [#Name]: #Plugin
+
+	// Let EKS run the control plane. `etcd` and `controllers` are then errors.
+	eks?: #EKS
+}
+
+#BucketName: =~"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$" @expect("an S3 bucket name, without s3://")

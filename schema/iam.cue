@@ -1,0 +1,56 @@
+package kac
+
+#MachineIAM: {
+	// An existing instance profile. kac then creates no role, and plan.json lists what that role must allow.
+	instanceProfileARN?: #InstanceProfileARN
+
+	// An existing role, instead of a new one. plan.json lists what it must allow.
+	roleARN?: #RoleARN
+
+	#Permissions
+}
+
+#Permissions: {
+	// Managed policies to attach.
+	managedPolicyARNs?: [...#PolicyARN]
+
+	// A policy that bounds what the role can be allowed.
+	permissionsBoundaryARN?: #PolicyARN
+
+	// Policy statements, by a name that says why they are needed.
+	statements?: [string]: #Statement
+}
+
+#Statement: {
+	// Whether the statement allows or denies.
+	effect: *"Allow" | "Deny"
+
+	// The actions.
+	actions!: [...#Action]
+
+	// The ARNs, each as text or as a CloudFormation function.
+	resources!: [...#Expression]
+
+	// Conditions: operator, then key, then the values.
+	conditions?: [string]: [string]: [...#Expression]
+}
+
+#Expression: string | {...}
+
+#Action: =~"^(\\*|[a-zA-Z0-9-]+:[a-zA-Z0-9*?]+)$" @expect("an action such as \"s3:GetObject\"")
+
+#ServiceAccount: {
+	// The service account's namespace.
+	namespace!: #KubernetesName
+
+	// The service account's name. The default is the entry's own name.
+	name?: #KubernetesName
+
+	// How pods get the role: through the cluster's token issuer, or, on EKS only, through Pod
+	// Identity. The default is "podIdentity" on EKS, else "irsa".
+	via?: "irsa" | "podIdentity"
+
+	#Permissions
+}
+
+#KubernetesName: =~"^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$" @expect("a Kubernetes name: lower-case letters, digits, dots and hyphens")
