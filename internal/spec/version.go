@@ -25,3 +25,9 @@ func (v Version) part(i int) (int, bool) {
 	n, err := strconv.Atoi(parts[i])
 	return n, err == nil
 }
+
+// The versions that a new cluster starts with.
+const (
+	DefaultVersion    Version = "1.36.8"
+	DefaultEKSVersion Version = "1.36"
+)
