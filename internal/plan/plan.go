@@ -90,6 +90,7 @@ type Subnet struct {
 type NATGateway struct {
 	Zone   string
 	Subnet string
+	IP     netip.Addr // set where AWS's own choice could take an etcd member's address
 }
 
 // LoadBalancer is a network load balancer in front of the API servers.

@@ -89,3 +89,16 @@ func (v Value) Literal() (string, bool) {
 	}
 	return "", len(v) == 0
 }
+
+// String names the kind for people.
+func (k Kind) String() string {
+	return [...]string{
+		KindText: "text", KindExpression: "function", KindExport: "export",
+		KindAccountID: "account ID", KindStackName: "stack name", KindStackID: "stack ARN",
+		KindBucket: "bucket", KindIssuerBucket: "issuer bucket",
+		KindVPC: "VPC", KindSubnet: "subnet", KindSecurityGroup: "security group",
+		KindLoadBalancerDNS: "load balancer", KindTargetGroup: "target group",
+		KindGroupResource: "group", KindEtcdVolume: "volume of",
+		KindServiceAccountRole: "role", KindOutput: "output",
+	}[k]
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kac-project/kac/compiler"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/text"
+	"github.com/kac-project/kac/schema"
+)
+
+// input holds the flags of every command that reads a cluster.
+type input struct {
+	schema.Input
+	clusters []string
+	strict   bool
+	format   string
+	warnings diag.List // from loading, held until the clusters have been compiled
+}
+
+func inputFlags(flags *pflag.FlagSet) *input {
+	in := &input{format: "text"}
+	flags.StringArrayVarP(&in.Tags, "tag", "t", nil, "fill a @tag attribute, as `KEY=VALUE`")
+	flags.StringArrayVar(&in.Terraform, "terraform", nil, "read saved 'terraform output -json' from `FILE`")
+	flags.StringArrayVar(&in.Outputs, "outputs", nil, "read saved 'aws cloudformation describe-stacks' from `FILE`")
+	flags.StringSliceVar(&in.clusters, "cluster", nil, "in a fleet, only the cluster `NAME`; repeat it for more")
+	flags.BoolVar(&in.strict, "strict", false, "fail on warnings")
+	return in
+}
+
+// formatFlag is for commands whose standard output is free to carry diagnostics.
+func (in *input) formatFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&in.format, "format", in.format, "write diagnostics as `FORMAT`: text, or on standard output json, sarif or github")
+}
+
+// plans compiles every chosen cluster and reports the faults. The plans come in the order of their keys.
+func (in *input) plans(c console, args []string) ([]*plan.Plan, error) {
+	source, keys, err := in.load(c, args)
+	if err != nil {
+		return nil, err
+	}
+	plans := make([]*plan.Plan, len(keys))
+	return plans, in.each(c, source, keys, func(i int, p *plan.Plan) diag.List {
+		plans[i] = p
+		return nil
+	})
+}
+
+// load reads the input, and returns the keys of the clusters that were chosen.
+func (in *input) load(c console, args []string) (*schema.Source, []string, error) {
+	if _, err := diag.ParseFormat(in.format); err != nil {
+		return nil, nil, usageError(err.Error())
+	}
+	if len(args) == 0 {
+		return nil, nil, usageError("name the input: a CUE, YAML or JSON file, or a CUE package's folder")
+	}
+	for _, tag := range in.Tags {
+		if !strings.Contains(tag, "=") {
+			return nil, nil, usageError(fmt.Sprintf("-t %s: write it as KEY=VALUE", tag))
+		}
+	}
+	in.Paths = args
+	source, faults := schema.Load(in.Input)
+	if faults.HasErrors() {
+		return nil, nil, in.report(c, faults)
+	}
+	in.warnings = faults
+	keys, err := in.choose(source)
+	return source, keys, err
+}
+
+func (in *input) choose(source *schema.Source) ([]string, error) {
+	keys := source.Keys()
+	if len(in.clusters) == 0 {
+		return keys, nil
+	}
+	if !source.Fleet() {
+		return nil, usageError("--cluster picks from a fleet, and the input has no `clusters`")
+	}
+	for _, name := range in.clusters {
+		if !slices.Contains(keys, name) {
+			message := fmt.Sprintf("the fleet has no cluster %q", name)
+			if nearest, ok := text.Nearest(name, keys); ok {
+				message += fmt.Sprintf("; did you mean %q?", nearest)
+			}
+			return nil, usageError(message)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(in.clusters))), nil
+}
+
+// each compiles the clusters in parallel, hands each sound plan to use, and reports all faults at the end.
+func (in *input) each(c console, source *schema.Source, keys []string, use func(i int, p *plan.Plan) diag.List) error {
+	faults := make([]diag.List, len(keys))
+	claims := make([]compiler.Claims, len(keys))
+	progress := newProgress(c, len(keys))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, key := range keys {
+		workers.Go(func() error {
+			defer progress.step()
+			cluster, found := source.Cluster(key)
+			if !found.HasErrors() {
+				p, more := compiler.Compile(cluster)
+				if found = append(found, more...); !found.HasErrors() {
+					claims[i] = compiler.ClaimsOf(p)
+					found = append(found, use(i, p)...)
+				}
+			}
+			faults[i] = found
+			return nil
+		})
+	}
+	_ = workers.Wait() // faults are gathered above, so that one does not hide the next
+	progress.clear()
+
+	all := in.warnings
+	for i, clashes := range compiler.CheckFleet(claims) {
+		all = append(all, source.Locate(keys[i], append(faults[i], clashes...))...)
+	}
+	return in.report(c, all)
+}
+
+// report writes the diagnostics, and fails if they stop the command.
+func (in *input) report(c console, faults diag.List) error {
+	format, err := diag.ParseFormat(in.format)
+	if err != nil {
+		return err
+	}
+	w := c.stdout
+	if format == diag.Text {
+		w = c.stderr
+	}
+	if err := diag.Write(w, faults, format, colourful(w)); err != nil {
+		return err
+	}
+	if faults.HasErrors() {
+		return exitFailure
+	}
+	if in.strict && len(faults) > 0 {
+		c.warn("kac: --strict makes warnings fail\n")
+		return exitFailure
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+// Command kac compiles a description of a Kubernetes cluster on AWS into the files that deploy it.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kac-project/kac/internal/text"
+)
+
+// exitCode ends a command that has already said why.
+type exitCode int
+
+const (
+	exitFailure     exitCode = 1
+	exitUsage       exitCode = 2
+	exitDifferences exitCode = 3
+	exitDestructive exitCode = 4
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// usageError is a command line that makes no sense.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// console is where a command writes.
+type console struct{ stdout, stderr io.Writer }
+
+// say and warn write text for people; a closed pipe is no reason to fail.
+func (c console) say(format string, args ...any)  { _, _ = fmt.Fprintf(c.stdout, format, args...) }
+func (c console) warn(format string, args ...any) { _, _ = fmt.Fprintf(c.stderr, format, args...) }
+
+// action runs a command on the arguments that are left once its flags are parsed.
+type action func(c console, args []string) error
+
+type command struct {
+	name      string
+	arguments string // for the usage line
+	summary   string // one line
+	details   string // paragraphs and examples for its own help
+	// words are what its first argument can be, for shell completion; without them it takes files.
+	words []string
+	// setup declares the flags and returns what to do with them.
+	setup func(flags *pflag.FlagSet) action
+}
+
+var commands []command
+
+func register(c command) bool {
+	commands = append(commands, c)
+	return true
+}
+
+func main() {
+	os.Exit(run(console{os.Stdout, os.Stderr}, os.Args[1:]))
+}
+
+func run(c console, args []string) int {
+	name, err := dispatch(c, args)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err == nil {
+		return 0
+	}
+	c.warn("%s: %v\n", name, err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		c.warn("Run '%s --help' for usage.\n", name)
+		return int(exitUsage)
+	}
+	return int(exitFailure)
+}
+
+// dispatch runs the command that args name, and returns the name to report its error under.
+func dispatch(c console, args []string) (string, error) {
+	if len(args) == 0 {
+		c.warn("%s", overview())
+		return "kac", exitUsage
+	}
+	switch args[0] {
+	case "help", "-h", "--help":
+		if len(args) == 1 {
+			c.say("%s", overview())
+			return "kac", nil
+		}
+		args = []string{args[1], "--help"}
+	case "--version":
+		args = []string{"version"}
+	}
+	i := slices.IndexFunc(commands, func(cmd command) bool { return cmd.name == args[0] })
+	if i < 0 {
+		return "kac", unknownCommand(args[0])
+	}
+	cmd := commands[i]
+	flags, act := cmd.flags()
+	err := flags.Parse(args[1:])
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		c.say("%s", cmd.help(flags))
+		err = nil
+	case err != nil:
+		err = usageError(err.Error())
+	default:
+		err = act(c, flags.Args())
+	}
+	return "kac " + cmd.name, err
+}
+
+func (cmd command) flags() (*pflag.FlagSet, action) {
+	flags := pflag.NewFlagSet(cmd.name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	return flags, cmd.setup(flags)
+}
+
+func unknownCommand(name string) error {
+	message := fmt.Sprintf("unknown command %q", name)
+	if nearest, ok := text.Nearest(name, commandNames()); ok {
+		message += fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return usageError(message)
+}
+
+func commandNames() []string {
+	var names []string
+	for _, cmd := range commands {
+		names = append(names, cmd.name)
+	}
+	return names
+}
+
+func overview() string {
+	var b strings.Builder
+	b.WriteString("kac compiles a Kubernetes cluster on AWS into the files that deploy it. It never touches AWS.\n\n")
+	b.WriteString("Usage: kac COMMAND [ARGUMENTS]\n\nCommands:\n")
+	for _, cmd := range commands {
+		fmt.Fprintf(&b, "  %-12s %s\n", cmd.name, cmd.summary)
+	}
+	b.WriteString("\nExit codes: 0 success, 1 bad input or failure, 2 usage, 3 differences, 4 destructive differences.\n")
+	b.WriteString("Run 'kac COMMAND --help' for a command's flags.\n")
+	return b.String()
+}
+
+func (cmd command) help(flags *pflag.FlagSet) string {
+	help := strings.TrimSpace("Usage: kac "+cmd.name+" "+cmd.arguments) + "\n\n" + cmd.summary + ".\n"
+	if cmd.details != "" {
+		help += "\n" + strings.TrimSpace(cmd.details) + "\n"
+	}
+	if flags.HasFlags() {
+		help += "\nFlags:\n" + flags.FlagUsages()
+	}
+	return help
+}

@@ -1,0 +1,148 @@
+package compiler
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+const (
+	defaultEndpoint = "default"
+	httpsPort       = 443
+	longestDNSName  = 253
+	longestDNSLabel = 63
+)
+
+func endpointField(name string, fields ...string) diag.Path {
+	return diag.At("apiEndpoints", name).Field(fields...)
+}
+
+// planEndpoints makes the nodes' own load balancer, and one for each endpoint that people use.
+func (c *compilation) planEndpoints() {
+	p := c.plan
+	var controllers []*plan.Subnet
+	if !c.onHosts() {
+		controllers = c.machineSubnets(diag.At("controllers", "subnets"), c.spec.Controllers.Subnets)
+		p.NodeEndpoint = c.addLoadBalancer(plan.LoadBalancer{
+			Name: plan.NodesLoadBalancer, Port: plan.APIServerPort, Subnets: slices.Sorted(slices.Values(subnetNames(onePerZone(controllers)))),
+		})
+		if len(c.spec.APIEndpoints) == 0 && c.subnetsOfKind(spec.PublicSubnet) != nil {
+			c.spec.APIEndpoints = map[string]spec.APIEndpoint{defaultEndpoint: {}}
+		}
+	}
+
+	names := sortedKeys(c.spec.APIEndpoints)
+	if i := slices.Index(names, defaultEndpoint); i > 0 {
+		names = slices.Insert(slices.Delete(names, i, i+1), 0, defaultEndpoint)
+	}
+	for i, name := range names {
+		s := c.spec.APIEndpoints[name]
+		var endpoint plan.Endpoint
+		if s.Existing != nil {
+			endpoint = c.existingEndpoint(name, s)
+		} else {
+			endpoint = c.newEndpoint(name, s, controllers)
+		}
+		endpoint.Name = name
+		if s.DNSName != "" {
+			endpoint.Host = plan.Text(s.DNSName)
+			c.checkDNSName(name, s.DNSName, names[:i])
+			p.ServerNames = append(p.ServerNames, s.DNSName)
+		}
+		p.ServerNames = append(p.ServerNames, s.ExtraNames...)
+		p.Endpoints = append(p.Endpoints, endpoint)
+	}
+	slices.Sort(p.ServerNames)
+	p.ServerNames = slices.Compact(p.ServerNames)
+
+	switch {
+	case c.onHosts() && len(p.Endpoints) > 0:
+		p.NodeEndpoint = p.Endpoints[0]
+	case !c.onHosts() && len(p.Endpoints) == 0 && len(controllers) > 0:
+		p.Endpoints = []plan.Endpoint{p.NodeEndpoint}
+		c.report.Warnf(diag.At("apiEndpoints"), "there is no endpoint and no public subnet, so only the cluster's own machines can reach the API").
+			WithHint("add apiEndpoints: internal: public: false")
+	}
+}
+
+func (c *compilation) addLoadBalancer(lb plan.LoadBalancer) plan.Endpoint {
+	lb.SecurityGroup = "lb-" + lb.Name
+	c.plan.LoadBalancers = append(c.plan.LoadBalancers, lb)
+	return plan.Endpoint{Name: lb.Name, Host: plan.Ref(plan.KindLoadBalancerDNS, lb.Name), Port: lb.Port, Public: lb.Public, LoadBalancer: lb.Name}
+}
+
+func (c *compilation) newEndpoint(name string, s spec.APIEndpoint, controllers []*plan.Subnet) plan.Endpoint {
+	public := c.subnetsOfKind(spec.PublicSubnet) != nil
+	if s.Public != nil {
+		public = *s.Public
+	}
+	if s.HostedZoneID != "" && s.DNSName == "" {
+		c.report.Errorf(endpointField(name, "hostedZoneID"), "a record needs a name: set dnsName")
+	}
+	return c.addLoadBalancer(plan.LoadBalancer{
+		Name:         "api-" + name,
+		Public:       public,
+		Port:         httpsPort,
+		Subnets:      c.loadBalancerSubnets(endpointField(name, "subnets"), s.Subnets, public, controllers),
+		DNSName:      s.DNSName,
+		HostedZoneID: strings.TrimPrefix(s.HostedZoneID, "/hostedzone/"),
+	})
+}
+
+func (c *compilation) loadBalancerSubnets(at diag.Path, names []string, public bool, controllers []*plan.Subnet) []string {
+	kinds := []spec.SubnetKind{spec.PrivateSubnet, spec.PublicSubnet}
+	if public {
+		kinds = kinds[1:]
+	}
+	subnets := c.chooseSubnets(at, names, kinds...)
+	if names == nil {
+		subnets = onePerZone(subnets)
+	}
+	for _, subnet := range subnets {
+		if first := firstInZone(subnets, subnet.Zone); first != subnet {
+			c.report.Errorf(at, "a load balancer takes one subnet in a zone, and %s and %s are both in %s", first.Name, subnet.Name, subnet.Zone)
+		}
+		if public && subnet.Kind != spec.PublicSubnet {
+			c.report.Errorf(at, "a public load balancer needs public subnets, and %s is %s", subnet.Name, subnet.Kind).WithHint("set public: false for an internal one")
+		}
+	}
+	for _, subnet := range onePerZone(controllers) {
+		if len(subnets) > 0 && firstInZone(subnets, subnet.Zone) == nil {
+			c.report.Errorf(at, "the load balancer has no subnet in %s, so it would send nothing to a controller there", subnet.Zone).
+				WithHint("add a subnet in that zone, or keep controllers.subnets to the load balancer's zones")
+		}
+	}
+	return slices.Sorted(slices.Values(subnetNames(subnets)))
+}
+
+func (c *compilation) existingEndpoint(name string, s spec.APIEndpoint) plan.Endpoint {
+	c.refuse(endpointField(name), "kac makes no load balancer or record for an existing endpoint", "public", "subnets", "hostedZoneID")
+	if s.Existing.TargetGroupARN == "" {
+		c.refuse(endpointField(name), "kac sets no firewall for an existing endpoint, unless the controllers join its targetGroupARN", "allowedCIDRs")
+	}
+	c.checkARN(endpointField(name, "existing", "targetGroupARN"), string(s.Existing.TargetGroupARN))
+	c.plan.ServerNames = append(c.plan.ServerNames, s.Existing.Address)
+	return plan.Endpoint{Host: plan.Text(s.Existing.Address), Port: s.Existing.Port}
+}
+
+func (c *compilation) checkDNSName(endpoint, name string, earlier []string) {
+	at := endpointField(endpoint, "dnsName")
+	if _, err := netip.ParseAddr(name); err == nil {
+		c.report.Errorf(at, "%s is an address, not a name", name).WithHint("put it in extraNames, or in existing.address")
+	}
+	longest := slices.MaxFunc(strings.Split(name, "."), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	if len(name) > longestDNSName || len(longest) > longestDNSLabel {
+		c.report.Errorf(at, "a DNS name has at most %d characters, and %d between dots", longestDNSName, longestDNSLabel)
+	}
+	for _, other := range earlier {
+		// The same name in two zones is split-horizon DNS.
+		if o := c.spec.APIEndpoints[other]; o.DNSName == name && o.HostedZoneID == c.spec.APIEndpoints[endpoint].HostedZoneID {
+			c.report.Errorf(at, "two endpoints have the name %s", name).WithNote(endpointField(other, "dnsName"), "the other is here")
+		}
+	}
+}

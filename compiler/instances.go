@@ -1,0 +1,88 @@
+package compiler
+
+import (
+	"cmp"
+
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+const (
+	mostInstanceTypes = 40 // of a mixed instances policy
+	// kubeadm's preflight checks refuse a smaller controller.
+	controllerCPUs      = 2
+	controllerMemoryMiB = 1700
+)
+
+func (c *compilation) checkOneInstanceTypeField(at diag.Path) {
+	if c.given(at.Field("instanceTypes")) {
+		c.refuse(at, "give instanceType or instanceTypes, not both", "instanceType")
+	}
+}
+
+// instanceTypeField returns where the role's instance type number i was written.
+func instanceTypeField(r *role.Role, i int) diag.Path {
+	if len(r.InstanceTypes) > 0 {
+		return r.At("instanceTypes").Index(i)
+	}
+	return r.At("instanceType")
+}
+
+// chooseInstanceTypes returns at least one type, and sets the role's architecture from them.
+func (c *compilation) chooseInstanceTypes(r *role.Role) []string {
+	c.checkOneInstanceTypeField(r.Path())
+	types := r.InstanceTypes
+	if types != nil && (len(types) == 0 || len(types) > mostInstanceTypes) {
+		c.report.Errorf(r.At("instanceTypes"), "list from 1 to %d instance types, not %d", mostInstanceTypes, len(types))
+	}
+	if len(types) == 0 {
+		types = []string{cmp.Or(r.InstanceType, c.spec.Machines.InstanceType)}
+	}
+	stated := r.Architecture
+	for i, name := range types {
+		if i > 0 && repeats(c, r.At("instanceTypes"), types, i) {
+			continue
+		}
+		found := c.architectureOf(r, i, name, stated != "")
+		switch {
+		case found == "" || found == r.Architecture:
+		case r.Architecture == "":
+			r.Architecture = found
+		case stated != "":
+			c.report.Errorf(r.At("architecture"), "%s is %s, not %s", name, found, stated).WithNote(instanceTypeField(r, i), "the instance type is set here")
+		default:
+			c.report.Errorf(instanceTypeField(r, i), "%s is %s and %s is %s, but a group has one image", name, found, types[0], r.Architecture).
+				WithHint("make a pool for each architecture")
+		}
+	}
+	r.Architecture = cmp.Or(r.Architecture, spec.AMD64) // only after an error
+	return types
+}
+
+// architectureOf never guesses. A stated architecture vouches for a type that is newer than kac's table.
+func (c *compilation) architectureOf(r *role.Role, i int, name string, vouched bool) spec.Architecture {
+	if known, ok := aws.InstanceTypeOf(name); ok {
+		if r.InstanceStorage != nil && known.InstanceDisks == 0 {
+			c.report.Errorf(r.At("instanceStorage"), "%s has no NVMe instance storage", name).
+				WithNote(instanceTypeField(r, i), "the instance type of %s", r.Name)
+		}
+		return spec.Architecture(known.Architecture)
+	}
+	family, _ := aws.FamilyArchitecture(name)
+	if !vouched {
+		d := c.report.Errorf(instanceTypeField(r, i), `kac does not know the instance type %s; if it is new, set architecture to "amd64" or "arm64"`, name)
+		suggest(d, name, aws.InstanceTypeNames())
+	}
+	return spec.Architecture(family)
+}
+
+func (c *compilation) checkControllerSize(r *role.Role, types []string) {
+	for i, name := range types {
+		if t, ok := aws.InstanceTypeOf(name); ok && (t.VCPUs < controllerCPUs || t.MemoryMiB < controllerMemoryMiB) {
+			c.report.Errorf(instanceTypeField(r, i), "a controller needs %d CPUs and %d MiB, and %s has %d and %d", controllerCPUs, controllerMemoryMiB, name, t.VCPUs, t.MemoryMiB).
+				WithHint("set controllers.instanceType to a larger one")
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package compiler
+
+import (
+	"maps"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+const (
+	mostTags        = 50
+	longestTagKey   = 127
+	longestTagValue = 256
+	// kacTags is the most that kac puts on one resource besides the user's.
+	kacTags = 3
+	// dynamicReference is expanded by CloudFormation in any property, and has no escape.
+	dynamicReference = "{{resolve:"
+)
+
+// clusterTag marks what the cloud controller may treat as the cluster's.
+func (c *compilation) clusterTag() string { return "kubernetes.io/cluster/" + c.spec.Name }
+
+func (c *compilation) instanceTags(r *role.Role, name string) map[string]string {
+	tags := map[string]string{"Name": c.spec.Name + "-" + name}
+	maps.Copy(tags, c.spec.Tags)
+	maps.Copy(tags, r.Tags)
+	if r.Kind != role.Etcd {
+		tags[c.clusterTag()] = "owned"
+	}
+	return tags
+}
+
+// checkStackTags is stricter than EC2 is: CloudFormation copies these to IAM roles and load balancers too.
+func (c *compilation) checkStackTags(at diag.Path, tags map[string]string) {
+	if len(tags) > mostTags-kacTags {
+		c.report.Errorf(at, "AWS takes %d tags and kac needs %d, which leaves %d, not %d", mostTags, kacTags, mostTags-kacTags, len(tags))
+	}
+	folded := map[string]string{}
+	for _, key := range sortedKeys(tags) {
+		tagAt := at.Field(key)
+		other, clash := folded[strings.ToLower(key)]
+		folded[strings.ToLower(key)] = key
+		bad := strings.IndexFunc(key+tags[key], func(r rune) bool {
+			return !unicode.In(r, unicode.L, unicode.N, unicode.Z) && !strings.ContainsRune("_.:/=+-@", r)
+		})
+		switch {
+		case !c.checkTag(func() diag.Path { return tagAt }, key, tags[key]):
+		case clash:
+			c.report.Errorf(tagAt, "IAM does not tell %q from %q", key, other).WithNote(at.Field(other), "the other tag is here")
+		case tags[key] == "":
+			c.report.Errorf(tagAt, "a stack's tag needs a value")
+		case bad >= 0:
+			r, _ := utf8.DecodeRuneInString((key + tags[key])[bad:])
+			c.report.Errorf(tagAt, "IAM and load balancers take only letters, digits, spaces and _.:/=+-@ in tags, not %q", r).
+				WithHint("machines.tags, which go to machines alone, may hold any text")
+		}
+	}
+}
+
+func (c *compilation) checkMachineTags(r *role.Role) {
+	for _, key := range sortedKeys(r.Tags) {
+		c.checkTag(func() diag.Path { return r.At("tags", key) }, key, r.Tags[key])
+	}
+}
+
+// checkTag reports whether EC2 takes the tag.
+func (c *compilation) checkTag(at func() diag.Path, key, value string) bool {
+	switch {
+	case key == "" || utf8.RuneCountInString(key) > longestTagKey:
+		c.report.Errorf(at(), "a tag's key has from 1 to %d characters", longestTagKey)
+	case utf8.RuneCountInString(value) > longestTagValue:
+		c.report.Errorf(at(), "a tag's value has at most %d characters", longestTagValue)
+	case strings.HasPrefix(strings.ToLower(key), "aws:"):
+		c.report.Errorf(at(), `AWS reserves keys that start with "aws:"`)
+	case key == c.clusterTag():
+		c.report.Errorf(at(), "kac sets this tag itself, on just the resources that the cloud controller must find")
+	case strings.Contains(key, dynamicReference), strings.Contains(value, dynamicReference):
+		c.refuseDynamicReference(at())
+	default:
+		return true
+	}
+	return false
+}
+
+func (c *compilation) checkTagCount(r *role.Role, group *plan.Group) {
+	if count := len(group.InstanceTags) + len(group.GroupTags); count > mostTags {
+		c.report.Errorf(r.At("tags"), "AWS takes %d tags on a group, and %s would have %d, of which add-ons and plugins set %d",
+			mostTags, r.Name, count, len(group.GroupTags))
+	}
+}
+
+// checkLiteral refuses text that would not stay text in a template.
+func (c *compilation) checkLiteral(from role.Origins, text string, fields ...string) {
+	if strings.Contains(text, dynamicReference) {
+		c.refuseDynamicReference(from.At(fields...))
+	}
+}
+
+func (c *compilation) refuseDynamicReference(at diag.Path) {
+	c.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference, and it has no escape for that", dynamicReference)
+}

@@ -1,0 +1,72 @@
+package cloudformation
+
+import (
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/diag"
+)
+
+// deletedSnapshotDays is how long the versioned bucket keeps etcd snapshots that retention has deleted.
+const deletedSnapshotDays = 7
+
+func (b *builder) assets() {
+	issuer := b.plan.Issuer != nil && b.plan.Issuer.CreateBucket
+	if !b.plan.CreateBucket && !issuer {
+		return
+	}
+	s := b.newStack(assetsStack, "The buckets", diag.At("assets"))
+	if b.plan.CreateBucket {
+		s.assetsBucket()
+	}
+	if issuer {
+		s.issuerBucket()
+	}
+}
+
+func (s *stack) assetsBucket() {
+	encryption := cfn.Object{"ServerSideEncryptionByDefault": cfn.Object{"SSEAlgorithm": "AES256"}}
+	if key := s.plan.KMSKeyARN; key != "" {
+		encryption = cfn.Object{"ServerSideEncryptionByDefault": cfn.Object{"SSEAlgorithm": "aws:kms", "KMSMasterKeyID": key}}
+	}
+	retain(s.add("Bucket", "AWS::S3::Bucket", cfn.Object{
+		"BucketEncryption":               cfn.Object{"ServerSideEncryptionConfiguration": cfn.List{encryption}},
+		"PublicAccessBlockConfiguration": publicAccessBlock(true),
+		"VersioningConfiguration":        cfn.Object{"Status": "Enabled"},
+		"LifecycleConfiguration": cfn.Object{"Rules": cfn.List{cfn.Object{
+			"Id":                          "deleted-snapshots",
+			"Status":                      "Enabled",
+			"Prefix":                      s.plan.Name + "/etcd/",
+			"NoncurrentVersionExpiration": cfn.Object{"NoncurrentDays": deletedSnapshotDays},
+			"ExpiredObjectDeleteMarker":   true,
+		}}},
+	}))
+	s.bucketPolicy("Bucket", cfn.Object{
+		"Sid":       "RequireTLS",
+		"Effect":    "Deny",
+		"Principal": "*",
+		"Action":    "s3:*",
+		"Resource":  cfn.List{cfn.GetAtt("Bucket", "Arn"), join(cfn.GetAtt("Bucket", "Arn"), "/*")},
+		"Condition": cfn.Object{"Bool": cfn.Object{"aws:SecureTransport": "false"}},
+	})
+	s.export("Bucket", "The bucket of templates, machine configs, credentials and snapshots", cfn.Ref("Bucket"))
+}
+
+func (s *stack) issuerBucket() {
+	retain(s.add("IssuerBucket", "AWS::S3::Bucket", cfn.Object{"PublicAccessBlockConfiguration": publicAccessBlock(false)}))
+	arn := cfn.GetAtt("IssuerBucket", "Arn")
+	s.bucketPolicy("IssuerBucket", cfn.Object{
+		"Sid":       "STSReadsThePublicSigningKeys",
+		"Effect":    "Allow",
+		"Principal": "*",
+		"Action":    "s3:GetObject",
+		"Resource":  cfn.List{join(arn, "/.well-known/openid-configuration"), join(arn, "/openid/v1/jwks")},
+	})
+	s.export("IssuerBucket", "The bucket that publishes the keys of service account tokens", cfn.Ref("IssuerBucket"))
+}
+
+func publicAccessBlock(blockPolicies bool) cfn.Object {
+	return cfn.Object{"BlockPublicAcls": true, "IgnorePublicAcls": true, "BlockPublicPolicy": blockPolicies, "RestrictPublicBuckets": blockPolicies}
+}
+
+func (s *stack) bucketPolicy(bucket string, statement cfn.Object) {
+	s.add(bucket+"Policy", "AWS::S3::BucketPolicy", cfn.Object{"Bucket": cfn.Ref(bucket), "PolicyDocument": policyDocument(statement)})
+}

@@ -1,0 +1,103 @@
+package cloudformation
+
+import (
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+func loadBalancerID(name string) string { return "LoadBalancer" + cfn.ID(name) }
+
+func targetGroupID(name string) string { return "TargetGroup" + cfn.ID(name) }
+
+func (b *builder) controlPlane() {
+	s := b.newStack(controlPlaneStack, "The control plane", diag.At("controllers"))
+	s.after(networkStack)
+	s.after(etcdStack)
+	// Controllers use the load balancer as they start, so it must work first.
+	reachable := s.sharedFirewall()
+	for _, lb := range b.plan.LoadBalancers {
+		reachable = append(reachable, s.loadBalancer(lb))
+	}
+	s.serviceAccountRoles()
+	if group := b.plan.Controllers; group != nil {
+		s.machines(groupPrefix(group.Role), group, s.stub(group)).DependsOn = reachable
+	}
+	for _, host := range b.plan.Hosts {
+		for _, setting := range host.Boot.Settings {
+			if _, known := setting.Value.Literal(); !known {
+				s.output(cfn.SettingOutput(setting.Name), "The setting "+setting.Name+" of existing hosts", s.value(setting.Value))
+			}
+		}
+	}
+}
+
+// loadBalancer returns the ID of the listener, the last of its parts to be made.
+func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
+	id, scheme := loadBalancerID(lb.Name), "internal"
+	if lb.Public {
+		scheme = "internet-facing"
+	}
+	s.add(id, "AWS::ElasticLoadBalancingV2::LoadBalancer", cfn.Object{
+		"Type":           "network",
+		"Scheme":         scheme,
+		"Subnets":        s.subnetIDs(lb.Subnets),
+		"SecurityGroups": cfn.List{s.value(plan.Ref(plan.KindSecurityGroup, lb.SecurityGroup))},
+		// There can be more zones than controllers.
+		"LoadBalancerAttributes": tagList(map[string]string{"load_balancing.cross_zone.enabled": "true"}),
+	})
+	s.add(targetGroupID(lb.Name), "AWS::ElasticLoadBalancingV2::TargetGroup", cfn.Object{
+		"VpcId":                      s.value(s.plan.Network.VPC),
+		"Protocol":                   "TCP",
+		"Port":                       plan.APIServerPort,
+		"TargetType":                 "instance",
+		"HealthCheckProtocol":        "HTTPS",
+		"HealthCheckPath":            "/readyz",
+		"HealthCheckIntervalSeconds": 10,
+		"HealthyThresholdCount":      2,
+		"UnhealthyThresholdCount":    2,
+		"TargetGroupAttributes": tagList(map[string]string{
+			// With the client's address kept, a controller could not reach itself through the load balancer.
+			"preserve_client_ip.enabled":                          "false",
+			"deregistration_delay.timeout_seconds":                "30",
+			"deregistration_delay.connection_termination.enabled": "true",
+		}),
+	})
+	listener := "Listener" + cfn.ID(lb.Name)
+	s.add(listener, "AWS::ElasticLoadBalancingV2::Listener", cfn.Object{
+		"LoadBalancerArn": cfn.Ref(id),
+		"Protocol":        "TCP",
+		"Port":            lb.Port,
+		"DefaultActions":  cfn.List{cfn.Object{"Type": "forward", "TargetGroupArn": cfn.Ref(targetGroupID(lb.Name))}},
+	})
+	if lb.HostedZoneID != "" {
+		s.add("Record"+cfn.ID(lb.Name), "AWS::Route53::RecordSet", cfn.Object{
+			"HostedZoneId": lb.HostedZoneID,
+			"Name":         lb.DNSName + ".",
+			"Type":         "A",
+			"AliasTarget":  cfn.Object{"DNSName": cfn.GetAtt(id, "DNSName"), "HostedZoneId": cfn.GetAtt(id, "CanonicalHostedZoneID")},
+		})
+	}
+	s.export(cfn.LoadBalancerOutput(lb.Name), "The DNS name of the load balancer "+lb.Name, cfn.GetAtt(id, "DNSName"))
+	return listener
+}
+
+func (s *stack) serviceAccountRoles() {
+	if len(s.plan.ServiceAccountRoles) == 0 {
+		return
+	}
+	issuer := s.plan.Issuer.Host
+	s.add("OIDCProvider", "AWS::IAM::OIDCProvider", cfn.Object{
+		"Url":          s.value(plan.Join(plan.Text("https://"), issuer)),
+		"ClientIdList": cfn.List{"sts.amazonaws.com"},
+	})
+	for _, account := range s.plan.ServiceAccountRoles {
+		s.serviceAccountRole(account, webIdentityTrust(cfn.Ref("OIDCProvider"), s.value(issuer), account))
+	}
+}
+
+func (s *stack) serviceAccountRole(account plan.ServiceAccountRole, trust any) {
+	id := serviceAccountRoleID(account.Name)
+	s.role(id, trust, account.Policy).At = account.At
+	s.export(id, "The role of the service account "+account.Namespace+"/"+account.ServiceAccount, cfn.GetAtt(id, "Arn"))
+}

@@ -1,0 +1,4 @@
+package cloudformation
+
+// eks adds every stack that follows the network's.
+func (b *builder) eks() {}

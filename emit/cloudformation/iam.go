@@ -1,0 +1,149 @@
+package cloudformation
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+func serviceAccountRoleID(name string) string { return "ServiceAccountRole" + cfn.ID(name) }
+
+func policyDocument(statements ...any) cfn.Object {
+	return cfn.Object{"Version": "2012-10-17", "Statement": statements}
+}
+
+// serviceTrust lets an AWS service assume a role.
+func serviceTrust(service string, moreActions ...string) cfn.Object {
+	return policyDocument(cfn.Object{
+		"Effect":    "Allow",
+		"Principal": cfn.Object{"Service": service},
+		"Action":    cfn.Strings(append([]string{"sts:AssumeRole"}, moreActions...)),
+	})
+}
+
+// webIdentityTrust lets one service account assume a role. The condition's keys hold the issuer's
+// host, and a key cannot be a function, so the document is joined as text.
+func webIdentityTrust(providerARN, issuerHost any, account plan.ServiceAccountRole) cfn.Object {
+	const provider, host = "<provider>", "<host>"
+	text, err := cfn.Compact(policyDocument(cfn.Object{
+		"Effect":    "Allow",
+		"Principal": cfn.Object{"Federated": provider},
+		"Action":    "sts:AssumeRoleWithWebIdentity",
+		"Condition": cfn.Object{"StringEquals": cfn.Object{
+			host + ":aud": "sts.amazonaws.com",
+			host + ":sub": "system:serviceaccount:" + account.Namespace + ":" + account.ServiceAccount,
+		}},
+	}))
+	if err != nil {
+		panic(err) // only text goes in
+	}
+	var parts cfn.List
+	for i, piece := range strings.Split(text, host) {
+		if i > 0 {
+			parts = append(parts, issuerHost)
+		}
+		if before, after, found := strings.Cut(piece, provider); found {
+			parts = append(parts, before, providerARN, after)
+		} else {
+			parts = append(parts, piece)
+		}
+	}
+	return join(parts...)
+}
+
+// role holds its policy inline, so that whatever waits for the role waits for its permissions too.
+func (s *stack) role(id string, trust any, policy plan.Policy) *cfn.Resource {
+	properties := cfn.Object{"AssumeRolePolicyDocument": trust}
+	setList(properties, "ManagedPolicyArns", cfn.Strings(policy.ManagedPolicyARNs))
+	setIf(properties, "PermissionsBoundary", policy.PermissionsBoundary)
+	if len(policy.Statements) > 0 {
+		properties["Policies"] = cfn.List{cfn.Object{"PolicyName": "kac", "PolicyDocument": policyDocument(s.statements(policy.Statements)...)}}
+	}
+	return s.add(id, "AWS::IAM::Role", properties)
+}
+
+func (s *stack) statements(statements []plan.Statement) cfn.List {
+	var list cfn.List
+	taken := map[string]bool{"": true}
+	for _, statement := range statements {
+		sid := statementID(statement.Reason)
+		for n := 2; taken[sid]; n++ {
+			sid = statementID(statement.Reason) + strconv.Itoa(n)
+		}
+		taken[sid] = true
+		object := cfn.Object{"Sid": sid, "Effect": "Allow", "Action": cfn.Strings(statement.Actions), "Resource": s.values(statement.Resources)}
+		if statement.Deny {
+			object["Effect"] = "Deny"
+		}
+		if len(statement.Conditions) > 0 {
+			object["Condition"] = s.conditions(statement.Conditions)
+		}
+		list = append(list, object)
+	}
+	return list
+}
+
+func (s *stack) conditions(conditions []plan.Condition) cfn.Object {
+	operators := cfn.Object{}
+	for _, condition := range conditions {
+		keys, ok := operators[condition.Operator].(cfn.Object)
+		if !ok {
+			keys = cfn.Object{}
+			operators[condition.Operator] = keys
+		}
+		keys[condition.Key] = s.values(condition.Values)
+	}
+	return operators
+}
+
+// statementID spells a reason in the ASCII letters and digits that a Sid may hold.
+func statementID(reason string) string {
+	var id strings.Builder
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(reason, "'", ""), func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit)
+	}) {
+		id.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return id.String()
+}
+
+// instanceProfile returns a launch template's IamInstanceProfile.
+func (s *stack) instanceProfile(prefix string, group *plan.Group) cfn.Object {
+	if group.IAM.ExistingProfile != nil {
+		return cfn.Object{"Arn": s.value(group.IAM.ExistingProfile)}
+	}
+	var name any = cfn.Ref(prefix + "Role")
+	if group.IAM.ExistingRole != nil {
+		name = s.roleName(group.IAM.ExistingRole)
+	} else {
+		s.role(prefix+"Role", serviceTrust(s.plan.Partition.EC2Principal()), group.IAM.Policy).At = group.At
+	}
+	s.add(prefix+"InstanceProfile", "AWS::IAM::InstanceProfile", cfn.Object{"Roles": cfn.List{name}})
+	return cfn.Object{"Arn": cfn.GetAtt(prefix+"InstanceProfile", "Arn")}
+}
+
+// roleName takes the name from a role's ARN. An exported ARN must be of a role without a path.
+func (s *stack) roleName(arn plan.Value) any {
+	if text, ok := arn.Literal(); ok {
+		return text[strings.LastIndex(text, "/")+1:]
+	}
+	return cfn.Object{"Fn::Select": cfn.List{1, cfn.Object{"Fn::Split": cfn.List{"/", s.value(arn)}}}}
+}
+
+// capabilities returns what the deployer must acknowledge of a template.
+func capabilities(t cfn.Template) []string {
+	var needed []string
+	for _, resource := range t.Resources {
+		kind, isIAM := strings.CutPrefix(resource.Type, "AWS::IAM::")
+		if isIAM && resource.Properties[kind+"Name"] != nil && kind != "Policy" {
+			return []string{"CAPABILITY_NAMED_IAM"}
+		}
+		if isIAM {
+			needed = []string{"CAPABILITY_IAM"}
+		}
+	}
+	return needed
+}

@@ -1,0 +1,162 @@
+// Package cloudformation writes a plan as sibling stacks that are joined by exports.
+//
+// Logical IDs and output names are frozen: a changed ID replaces a running resource. An ID is a
+// fixed word for the kind, then cfn.ID of the thing's name. No such word starts another.
+package cloudformation
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+// The stacks' base names.
+const (
+	assetsStack       = "assets"
+	networkStack      = "network"
+	etcdStack         = "etcd"
+	controlPlaneStack = "control-plane"
+)
+
+type builder struct {
+	plan   *plan.Plan
+	stubs  map[string]string
+	stacks []*stack // in deploy order
+	report diag.List
+}
+
+// Stacks returns the plan's stacks in deploy order. stubs holds, by role, the user data of
+// self-managed machines, with a ${NAME} placeholder for each of their settings.
+func Stacks(p *plan.Plan, stubs map[string]string) ([]*cfn.Stack, diag.List) {
+	b := &builder{plan: p, stubs: stubs}
+	b.assets()
+	b.network()
+	if p.EKS != nil {
+		b.eks()
+	} else {
+		b.etcd()
+		b.controlPlane()
+		for _, pool := range p.Pools {
+			s := b.poolStack(pool)
+			s.machines("", &pool.Group, s.stub(&pool.Group))
+		}
+	}
+	b.extend()
+
+	stacks := make([]*cfn.Stack, len(b.stacks))
+	for i, s := range b.stacks {
+		s.finish()
+		stacks[i] = &s.Stack
+	}
+	return stacks, b.report
+}
+
+// stack is a stack that is being built.
+type stack struct {
+	cfn.Stack
+	*builder
+}
+
+func (b *builder) stackName(base string) string { return b.plan.Name + "-" + base }
+
+// find returns the stack with that base name, or nil.
+func (b *builder) find(base string) *stack {
+	if i := slices.IndexFunc(b.stacks, func(s *stack) bool { return s.Base == base }); i >= 0 {
+		return b.stacks[i]
+	}
+	return nil
+}
+
+func (b *builder) newStack(base, description string, at diag.Path) *stack {
+	s := &stack{builder: b, Stack: cfn.Stack{
+		Name: b.stackName(base),
+		Base: base,
+		At:   at,
+		Tags: maps.Clone(b.plan.Tags),
+		Template: cfn.Template{
+			AWSTemplateFormatVersion: "2010-09-09",
+			Description:              description + " of the Kubernetes cluster " + b.plan.Name + ", written by kac",
+			Resources:                map[string]*cfn.Resource{},
+			Outputs:                  map[string]cfn.Output{},
+		},
+	}}
+	b.stacks = append(b.stacks, s)
+	return s
+}
+
+func (b *builder) poolStack(pool *plan.Pool) *stack {
+	s := b.newStack(pool.Role, "The pool "+pool.Name, pool.At)
+	s.after(controlPlaneStack)
+	return s
+}
+
+// after orders the stack behind another, if the cluster has that one.
+func (s *stack) after(base string) {
+	if name := s.stackName(base); base != s.Base && s.find(base) != nil && !slices.Contains(s.DependsOn, name) {
+		s.DependsOn = append(s.DependsOn, name)
+	}
+}
+
+func (s *stack) add(id, resourceType string, properties cfn.Object) *cfn.Resource {
+	if _, taken := s.Template.Resources[id]; taken {
+		s.report.Errorf(s.At, "two resources of the stack %s would have the logical ID %s", s.Name, id).WithHint("rename one of the two things")
+	}
+	resource := &cfn.Resource{Type: resourceType, Properties: properties}
+	s.Template.Resources[id] = resource
+	return resource
+}
+
+func (s *stack) output(name, description string, value any) {
+	s.Template.Outputs[name] = cfn.Output{Description: description, Value: value}
+}
+
+// export is unconditional, so that no stack's text depends on who imports from it.
+func (s *stack) export(name, description string, value any) {
+	s.Template.Outputs[name] = cfn.Output{Description: description, Value: value, Export: &cfn.Export{Name: s.Name + ":" + name}}
+}
+
+func (s *stack) finish() {
+	if len(s.Template.Resources) == 0 {
+		// A stack needs a resource, and this one still has outputs to give.
+		s.add("Nothing", "AWS::CloudFormation::WaitConditionHandle", nil)
+	}
+	slices.Sort(s.DependsOn)
+	for _, resource := range s.Template.Resources {
+		slices.Sort(resource.DependsOn)
+	}
+	s.Capabilities = capabilities(s.Template)
+}
+
+func retain(resource *cfn.Resource) {
+	resource.DeletionPolicy, resource.UpdateReplacePolicy = "RetainExceptOnCreate", "Retain"
+}
+
+func tagList(tags map[string]string) cfn.List {
+	var list cfn.List
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, cfn.Object{"Key": key, "Value": tags[key]})
+	}
+	return list
+}
+
+// nameTag is what the console shows in place of a generated name.
+func (s *stack) nameTag(name string) cfn.List {
+	return tagList(map[string]string{"Name": s.plan.Name + "-" + name})
+}
+
+// setIf sets an optional property unless its value is zero.
+func setIf[T comparable](properties cfn.Object, name string, value T) {
+	var zero T
+	if value != zero {
+		properties[name] = value
+	}
+}
+
+func setList(properties cfn.Object, name string, list cfn.List) {
+	if len(list) > 0 {
+		properties[name] = list
+	}
+}

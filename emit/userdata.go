@@ -1,0 +1,75 @@
+package emit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+
+	"github.com/kac-project/kac/emit/cloudconfig"
+	"github.com/kac-project/kac/emit/ignition"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+// format is Ignition or cloud-config.
+type format struct {
+	extension string
+	render    func(*plan.Config) ([]byte, diag.List)
+	stub      func(plan.Stub) string
+}
+
+func formatOf(config *plan.Config) format {
+	if config.Ignition() {
+		return format{".ign", ignition.Render, ignition.Stub}
+	}
+	return format{".yaml", cloudconfig.Render, cloudconfig.Stub}
+}
+
+// userData writes every machine's configs, and returns each group's stub by its role.
+func (r *rendering) userData() map[string]string {
+	stubs := map[string]string{}
+	for _, group := range r.plan.Groups() {
+		configs := group.Boot.Configs
+		if len(configs) == 0 {
+			continue // EKS's nodes take their user data inline
+		}
+		stub := plan.Stub{OS: group.Image.OS, Region: r.plan.Region, Partition: r.plan.Partition}
+		for _, setting := range group.Boot.Settings {
+			stub.Settings = append(stub.Settings, setting.Name)
+		}
+		for _, config := range configs {
+			stub.Assets = append(stub.Assets, r.asset(config))
+		}
+		stubs[group.Role] = formatOf(configs[0]).stub(stub)
+	}
+	for _, host := range r.plan.Hosts {
+		for _, config := range host.Boot.Configs {
+			r.addConfig(config)
+		}
+	}
+	return stubs
+}
+
+// asset writes a config once, however many roles share it, and gives it a place in the bucket.
+func (r *rendering) asset(config *plan.Config) plan.StubAsset {
+	asset, done := r.configs[config]
+	if !done {
+		file := r.addConfig(config)
+		digest := sha256.Sum256(r.files[file])
+		asset.SHA256 = hex.EncodeToString(digest[:])
+		asset.Key = path.Join(r.plan.Name, "assets", config.Role, asset.SHA256)
+		r.configs[config] = asset
+		r.assets = append(r.assets, manifest.Object{File: file, Key: asset.Key})
+	}
+	return asset
+}
+
+func (r *rendering) addConfig(config *plan.Config) (file string) {
+	format := formatOf(config)
+	text, faults := format.render(config)
+	r.report = append(r.report, faults...)
+	file = "userdata/" + config.Name + format.extension
+	r.files[file] = text
+	return file
+}

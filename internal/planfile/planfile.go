@@ -1,0 +1,97 @@
+// Package planfile defines plan.json: what was computed, for reviewers and for other tools.
+// Fields are in the order of their JSON names, so that the file comes out sorted.
+package planfile
+
+import (
+	"net/netip"
+
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// Name is the file's name in a bundle.
+const Name = "plan.json"
+
+// Mode says who runs the control plane.
+type Mode string
+
+const (
+	SelfManaged Mode = "self-managed"
+	EKS         Mode = "eks"
+)
+
+type Plan struct {
+	APIEndpoints map[string]Endpoint `json:"apiEndpoints"`
+	Cluster      string              `json:"cluster"`
+	Controllers  *Group              `json:"controllers,omitempty"`
+	DNSServiceIP netip.Addr          `json:"dnsServiceIP"`
+	Etcd         Etcd                `json:"etcd"`
+	// ExistingRoles holds, by machine role, what the IAM role that the user supplies must allow.
+	ExistingRoles       map[string]Permissions `json:"existingRoles,omitempty"`
+	KubernetesServiceIP netip.Addr             `json:"kubernetesServiceIP"`
+	KubernetesVersion   spec.Version           `json:"kubernetesVersion"`
+	Mode                Mode                   `json:"mode"`
+	NodePools           map[string]Group       `json:"nodePools"`
+	NodePrefixLength    int                    `json:"nodePrefixLength,omitempty"`
+	Partition           string                 `json:"partition"`
+	PodCIDR             netip.Prefix           `json:"podCIDR,omitzero"`
+	Region              string                 `json:"region"`
+	ServiceCIDR         netip.Prefix           `json:"serviceCIDR"`
+	Subnets             map[string]Subnet      `json:"subnets"`
+	VPCCIDRs            []netip.Prefix         `json:"vpcCIDRs"`
+}
+
+type Endpoint struct {
+	Host   string `json:"host,omitempty"` // empty if AWS names it
+	Port   int    `json:"port"`
+	Public bool   `json:"public"`
+}
+
+type Group struct {
+	Architecture      spec.Architecture `json:"architecture"`
+	InstanceTypes     []string          `json:"instanceTypes"`
+	KubernetesVersion spec.Version      `json:"kubernetesVersion,omitempty"`
+	Max               int               `json:"max"`
+	Min               int               `json:"min"`
+	OS                spec.OS           `json:"os"`
+	Subnets           []string          `json:"subnets"`
+}
+
+type Etcd struct {
+	Endpoints      []string     `json:"endpoints"`
+	InitialCluster string       `json:"initialCluster"`
+	Members        []EtcdMember `json:"members"`
+}
+
+type EtcdMember struct {
+	Hostname string     `json:"hostname"`
+	IP       netip.Addr `json:"ip"`
+	Name     string     `json:"name"`
+	Subnet   string     `json:"subnet"`
+	Zone     string     `json:"zone"`
+}
+
+type Subnet struct {
+	CIDR     netip.Prefix    `json:"cidr"`
+	Existing bool            `json:"existing,omitempty"`
+	Kind     spec.SubnetKind `json:"kind"`
+	Zone     string          `json:"zone"`
+}
+
+type Permissions struct {
+	ManagedPolicyARNs []string    `json:"managedPolicyARNs,omitempty"`
+	Statements        []Statement `json:"statements,omitempty"`
+}
+
+type Statement struct {
+	Actions    []string    `json:"actions"`
+	Conditions []Condition `json:"conditions,omitempty"`
+	Deny       bool        `json:"deny,omitempty"`
+	Reason     string      `json:"reason"`
+	Resources  []string    `json:"resources"`
+}
+
+type Condition struct {
+	Key      string   `json:"key"`
+	Operator string   `json:"operator"`
+	Values   []string `json:"values"`
+}
