@@ -1,9 +1,89 @@
 package spec
 
+import "net/netip"
+
 type EKS struct {
-	Logs []string `json:"logs"`
+	Logs                   []string                  `json:"logs"`
+	LogRetentionDays       int                       `json:"logRetentionDays"`
+	PublicAccess           bool                      `json:"publicAccess"`
+	PublicAccessCIDRs      []netip.Prefix            `json:"publicAccessCIDRs"`
+	PrivateAccess          bool                      `json:"privateAccess"`
+	PrivateAccessCIDRs     []netip.Prefix            `json:"privateAccessCIDRs"`
+	Subnets                []string                  `json:"subnets"`
+	SecurityGroupIDs       []ID                      `json:"securityGroupIDs"`
+	RoleARN                ID                        `json:"roleARN"`
+	PermissionsBoundaryARN string                    `json:"permissionsBoundaryARN"`
+	SecretsKMSKeyARN       string                    `json:"secretsKMSKeyARN"`
+	Support                string                    `json:"support"`
+	DeletionProtection     bool                      `json:"deletionProtection"`
+	ZonalShift             bool                      `json:"zonalShift"`
+	CreatorIsAdmin         bool                      `json:"creatorIsAdmin"`
+	Admins                 []string                  `json:"admins"`
+	AccessEntries          map[string]AccessEntry    `json:"accessEntries"`
+	OIDCProvider           bool                      `json:"oidcProvider"`
+	PreinstalledAddons     *bool                     `json:"preinstalledAddons"`
+	Addons                 map[string]EKSAddon       `json:"addons"`
+	FargateProfiles        map[string]FargateProfile `json:"fargateProfiles"`
+	AutoMode               *AutoMode                 `json:"autoMode"`
 }
 
+type AccessEntry struct {
+	PrincipalARN string                  `json:"principalARN"`
+	Username     string                  `json:"username"`
+	Groups       []string                `json:"groups"`
+	Policies     map[string]AccessPolicy `json:"policies"`
+}
+
+type AccessPolicy struct {
+	Namespaces []string `json:"namespaces"`
+}
+
+type EKSAddon struct {
+	Version          string      `json:"version"`
+	Configuration    Document    `json:"configuration"`
+	ResolveConflicts string      `json:"resolveConflicts"`
+	PreserveOnDelete bool        `json:"preserveOnDelete"`
+	IAM              EKSAddonIAM `json:"iam"`
+}
+
+type EKSAddonIAM struct {
+	Permissions
+	ServiceAccount string `json:"serviceAccount"`
+	Namespace      string `json:"namespace"`
+	Via            string `json:"via"`
+	RoleARN        ID     `json:"roleARN"`
+}
+
+type FargateProfile struct {
+	Selectors []FargateSelector `json:"selectors"`
+	Subnets   []string          `json:"subnets"`
+	RoleARN   ID                `json:"roleARN"`
+}
+
+type FargateSelector struct {
+	Namespace string            `json:"namespace"`
+	Labels    map[string]string `json:"labels"`
+}
+
+type AutoMode struct {
+	NodePools   []string `json:"nodePools"`
+	NodeRoleARN ID       `json:"nodeRoleARN"`
+}
+
+// Accelerator names the drivers in an EKS image.
+type Accelerator string
+
+const (
+	NoAccelerator Accelerator = "none"
+	NVIDIA        Accelerator = "nvidia"
+	Neuron        Accelerator = "neuron"
+)
+
 type EKSPool struct {
-	Managed *bool `json:"managed"`
+	Managed        *bool       `json:"managed"`
+	Accelerator    Accelerator `json:"accelerator"`
+	ReleaseVersion string      `json:"releaseVersion"`
+	NodeRepair     *bool       `json:"nodeRepair"`
+	BootCommands   []string    `json:"bootCommands"`
+	Bottlerocket   Document    `json:"bottlerocket"`
 }
