@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"path"
 
+	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/emit/cloudconfig"
 	"github.com/kac-project/kac/emit/ignition"
 	"github.com/kac-project/kac/internal/diag"
@@ -14,16 +15,15 @@ import (
 
 // format is Ignition or cloud-config.
 type format struct {
-	extension string
-	render    func(*plan.Config) ([]byte, diag.List)
-	stub      func(plan.Stub) string
+	render func(*plan.Config) ([]byte, diag.List)
+	stub   func(plan.Stub) string
 }
 
 func formatOf(config *plan.Config) format {
 	if config.Ignition() {
-		return format{".ign", ignition.Render, ignition.Stub}
+		return format{ignition.Render, ignition.Stub}
 	}
-	return format{".yaml", cloudconfig.Render, cloudconfig.Stub}
+	return format{cloudconfig.Render, cloudconfig.Stub}
 }
 
 // userData writes every machine's configs, and returns each group's stub by its role.
@@ -66,10 +66,9 @@ func (r *rendering) asset(config *plan.Config) plan.StubAsset {
 }
 
 func (r *rendering) addConfig(config *plan.Config) (file string) {
-	format := formatOf(config)
-	text, faults := format.render(config)
+	text, faults := formatOf(config).render(config)
 	r.report = append(r.report, faults...)
-	file = "userdata/" + config.Name + format.extension
+	file = bundle.ConfigPath(config)
 	r.files[file] = text
 	return file
 }

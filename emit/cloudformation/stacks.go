@@ -60,7 +60,7 @@ type stack struct {
 	*builder
 }
 
-func (b *builder) stackName(base string) string { return b.plan.Name + "-" + base }
+func (b *builder) stackName(base string) string { return cfn.StackName(b.plan.Name, base) }
 
 // find returns the stack with that base name, or nil.
 func (b *builder) find(base string) *stack {
@@ -78,7 +78,7 @@ func (b *builder) newStack(base, description string, at diag.Path) *stack {
 		Tags: maps.Clone(b.plan.Tags),
 		Template: cfn.Template{
 			AWSTemplateFormatVersion: "2010-09-09",
-			Description:              description + " of the Kubernetes cluster " + b.plan.Name + ", written by kac",
+			Description:              description + cfn.DescriptionSuffix(b.plan.Name),
 			Resources:                map[string]*cfn.Resource{},
 			Outputs:                  map[string]cfn.Output{},
 		},

@@ -1,43 +1,113 @@
 // Package manifest defines manifest.json: all that a pipeline needs to deploy a bundle.
+// Fields are in the order of their JSON names, so that the file comes out sorted.
 package manifest
 
 import (
-	"github.com/kac-project/kac/internal/plan"
+	"net/netip"
+
 	"github.com/kac-project/kac/internal/spec"
 )
+
+// Name is the file's name in a bundle.
+const Name = "manifest.json"
 
 // FormatVersion is the version of the bundle's layout.
 const FormatVersion = 1
 
 type Manifest struct {
-	FormatVersion int               `json:"formatVersion"`
-	Cluster       string            `json:"cluster"`
-	Region        string            `json:"region"`
-	Files         map[string]string `json:"files"`  // path to SHA-256
-	Stacks        []Stack           `json:"stacks"` // in deploy order
-	Assets        []Object          `json:"assets"`
-	Credentials   []Object          `json:"credentials"`
+	// Addons are what the pipeline applies, in order. A self-managed cluster applies its own.
+	Addons  []Addon  `json:"addons,omitempty"`
+	Assets  []Object `json:"assets"`
+	Bucket  Value    `json:"bucket"`
+	Cluster string   `json:"cluster"`
+	// Credentials name files of the folder at CredentialsPath, which is seen from the bundle.
+	Credentials     []Object          `json:"credentials"`
+	CredentialsPath string            `json:"credentialsPath,omitempty"`
+	EKSCluster      string            `json:"eksCluster,omitempty"`
+	Files           map[string]string `json:"files"` // path to SHA-256
+	FleetKey        string            `json:"fleetKey,omitempty"`
+	FormatVersion   int               `json:"formatVersion"`
+	Hosts           []Host            `json:"hosts,omitempty"`
+	Issuer          *Issuer           `json:"issuer,omitempty"`
+	KMSKeyARN       string            `json:"kmsKeyARN,omitempty"`
+	Region          string            `json:"region"`
+	// StackDescriptionSuffix tells the cluster's stacks, removed ones too, from all others in the account.
+	StackDescriptionSuffix string  `json:"stackDescriptionSuffix"`
+	Stacks                 []Stack `json:"stacks"` // in deploy order
 }
 
 type Stack struct {
-	Name         string               `json:"name"`
-	Template     string               `json:"template"`
-	DependsOn    []string             `json:"dependsOn"`
-	Parameters   map[string]Parameter `json:"parameters"`
 	Capabilities []string             `json:"capabilities"`
-	Tags         map[string]string    `json:"tags"`
+	DependsOn    []string             `json:"dependsOn"`
+	Name         string               `json:"name"`
+	Parameters   map[string]Parameter `json:"parameters"`
 	Policy       spec.Document        `json:"policy"`
+	Tags         map[string]string    `json:"tags"`
+	Template     string               `json:"template"`
 }
 
-// Parameter is an image that the pipeline looks up when it first needs it.
+// Parameter is an image that the pipeline looks up when it first needs it: in Parameter Store,
+// or with the jq filter Query in the document at URL.
 type Parameter struct {
-	OS           spec.OS           `json:"os"`
 	Architecture spec.Architecture `json:"architecture"`
-	plan.ImageLookup
+	OS           spec.OS           `json:"os"`
+	Query        string            `json:"query,omitempty"`
+	SSMParameter string            `json:"ssmParameter,omitempty"`
+	URL          string            `json:"url,omitempty"`
 }
 
 // Object is a file and its key in the bucket.
 type Object struct {
 	File string `json:"file"`
 	Key  string `json:"key"`
+}
+
+// Value is an output of a stack, or else the text in Value.
+type Value struct {
+	Output string `json:"output,omitempty"`
+	Stack  string `json:"stack,omitempty"`
+	Value  string `json:"value,omitempty"`
+}
+
+// Issuer is the bucket where the pipeline publishes the keys of service account tokens.
+// The issuer's URL is https://<bucket>.<domain>.
+type Issuer struct {
+	Bucket Value  `json:"bucket"`
+	Domain string `json:"domain"`
+}
+
+// Addon is a Kubernetes manifest, or the values of a Helm release.
+type Addon struct {
+	File    string   `json:"file"`
+	Release *Release `json:"release,omitempty"`
+}
+
+type Release struct {
+	Chart      string `json:"chart"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace"`
+	Repository string `json:"repository,omitempty"`
+	Version    string `json:"version"`
+}
+
+// Host is a machine that exists already, and all that the pipeline must bring to it.
+type Host struct {
+	Configs        []string         `json:"configs"` // merged in this order
+	ControlPlane   bool             `json:"controlPlane"`
+	Credentials    []string         `json:"credentials"`
+	Group          string           `json:"group,omitempty"`
+	Hostname       string           `json:"hostname,omitempty"`
+	Name           string           `json:"name"`
+	OS             spec.OS          `json:"os"`
+	PrivateAddress netip.Addr       `json:"privateAddress"`
+	PublicAddress  string           `json:"publicAddress,omitempty"`
+	Settings       map[string]Value `json:"settings"`
+	SSH            SSH              `json:"ssh,omitzero"`
+}
+
+type SSH struct {
+	Bastion        string `json:"bastion,omitempty"`
+	Port           int    `json:"port,omitempty"`
+	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
+	User           string `json:"user,omitempty"`
 }

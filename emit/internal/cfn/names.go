@@ -42,3 +42,12 @@ func LoadBalancerOutput(name string) string { return ID(name) + "DNSName" }
 func SettingOutput(name string) string {
 	return "HostSetting" + ID(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
 }
+
+// StackName names a cluster's stack by its template's base name.
+func StackName(cluster, base string) string { return cluster + "-" + base }
+
+// DescriptionSuffix ends the description of each of a cluster's stacks. deploy.sh knows the stacks
+// of removed pools by it, so it never changes.
+func DescriptionSuffix(cluster string) string {
+	return " of the Kubernetes cluster " + cluster + ", written by kac"
+}

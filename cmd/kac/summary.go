@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kac-project/kac/emit/bundle"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+// summary is what compile says when it is done.
+type summary struct {
+	job      compileJob
+	clusters []clusterSummary
+	changed  int
+	departed []string
+}
+
+type clusterSummary struct {
+	key, name, region, version string
+	credentials                string // from the bundle; empty under EKS
+	bill
+}
+
+// bill counts what a bundle holds, and what of it AWS charges for by the hour.
+type bill struct {
+	files, stacks, hosts                    int
+	minMachines, maxMachines                int
+	natGateways, loadBalancers, eksClusters int
+}
+
+func summarize(p *plan.Plan, b *bundle.Bundle) clusterSummary {
+	s := clusterSummary{key: p.FleetKey, name: p.Name, region: p.Region, version: string(p.Version), credentials: b.Manifest.CredentialsPath}
+	s.files, s.stacks, s.hosts = len(b.Files)+1, len(b.Manifest.Stacks), len(p.Hosts)
+	s.natGateways, s.loadBalancers = len(p.Network.NATGateways), len(p.LoadBalancers)
+	for _, group := range p.Groups() {
+		s.minMachines += group.Min
+		s.maxMachines += group.Max
+	}
+	if p.EKS != nil {
+		s.eksClusters = 1
+	}
+	return s
+}
+
+func (b *bill) add(other bill) {
+	b.files += other.files
+	b.stacks += other.stacks
+	b.hosts += other.hosts
+	b.minMachines += other.minMachines
+	b.maxMachines += other.maxMachines
+	b.natGateways += other.natGateways
+	b.loadBalancers += other.loadBalancers
+	b.eksClusters += other.eksClusters
+}
+
+func (b bill) String() string {
+	machines := counted(b.maxMachines, "machine")
+	if b.minMachines != b.maxMachines {
+		machines = fmt.Sprintf("%d to %s", b.minMachines, machines)
+	}
+	items := []string{machines, counted(b.natGateways, "NAT gateway"), counted(b.loadBalancers, "load balancer")}
+	if b.eksClusters > 0 {
+		items = append(items, counted(b.eksClusters, "EKS control plane"))
+	}
+	return strings.Join(items, ", ")
+}
+
+func (s summary) print(c console) {
+	var total bill
+	for _, cluster := range s.clusters {
+		total.add(cluster.bill)
+	}
+	what := counted(len(s.clusters), "cluster")
+	if len(s.clusters) == 1 {
+		only := s.clusters[0]
+		what = fmt.Sprintf("%s (Kubernetes %s, %s)", only.name, only.version, only.region)
+	}
+	c.say("Compiled %s to %s: %s, %s", what, s.job.out, counted(total.stacks, "stack"), counted(total.files, "file"))
+	if s.changed != total.files-len(s.clusters) {
+		c.say(", %d changed", s.changed)
+	}
+	c.say(".\nAWS will bill for %s.\n", total)
+	if total.hosts > 0 {
+		c.say("manifest.json lists the configs and credentials to bring to %s.\n", counted(total.hosts, "existing host"))
+	}
+	for _, key := range s.departed {
+		c.say("Removed %s, which has left the fleet. If it is deployed, its stacks are still there: run its old deploy.sh destroy.\n", filepath.Join(s.job.out, key))
+	}
+	if len(s.clusters) > 0 {
+		s.printSteps(c, s.clusters[0])
+	}
+}
+
+func (s summary) printSteps(c console, first clusterSummary) {
+	input := s.job.in.commandLine()
+	if len(s.clusters) > 1 {
+		c.say("\nNext, for %s and likewise for the others:\n", first.key)
+	} else {
+		c.say("\nNext:\n")
+	}
+	if first.key != "" {
+		input += " --cluster " + shellWord(first.key)
+	}
+	dir := filepath.Join(s.job.out, first.key)
+	if first.credentials != "" {
+		credentials := credentialsFrom(dir, first.credentials)
+		if credentials != credentialsFrom(filepath.Join(defaultOut, first.key), first.credentials) {
+			input += " --dir " + shellWord(fleetParent(credentials, first.key))
+		}
+		if _, err := os.Stat(credentials); err != nil {
+			c.say("  kac credentials init %s\n", input)
+		}
+	}
+	script := filepath.Join(dir, "deploy.sh")
+	if dir == "." {
+		script = "./deploy.sh"
+	}
+	outputs := filepath.Join(s.job.out, "..", cmp.Or(first.key, first.name)+"-outputs.json")
+	c.say("  %s\n  kac kubeconfig %s --outputs %s > kubeconfig\n", shellWord(script), input, shellWord(outputs))
+}
+
+// credentialsFrom finds the credentials folder from a bundle's.
+func credentialsFrom(bundleDir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(bundleDir, path)
+}
+
+// fleetParent is the --dir under which a cluster's credentials are in dir.
+func fleetParent(dir, key string) string {
+	if key != "" && filepath.Base(dir) == key {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
+// commandLine names the same input to another command.
+func (in *input) commandLine() string {
+	var words []string
+	for _, group := range []struct {
+		flag   string
+		values []string
+	}{{"", in.Paths}, {"-t ", in.Tags}, {"--terraform ", in.Terraform}, {"--outputs ", in.Outputs}} {
+		for _, value := range group.values {
+			words = append(words, group.flag+shellWord(value))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func shellWord(word string) string {
+	if strings.ContainsAny(word, " \t\n'\"$`&|;<>()*?[]{}#~!") {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return word
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+# Deploys the kac bundle in this folder.
