@@ -1,0 +1,47 @@
+package cfncheck
+
+import (
+	"fmt"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/text"
+)
+
+// origin is the field that a resource or an output comes from.
+type origin struct {
+	at         diag.Path
+	verbatim   bool
+	kind, name string
+}
+
+func (s *stack) resourceOrigin(id string) origin {
+	resource := s.Template.Resources[id]
+	if resource.At == nil {
+		return origin{s.At, false, "resource", id}
+	}
+	return origin{resource.At, resource.Verbatim, "resource", id}
+}
+
+func (s *stack) outputOrigin(name string) origin {
+	if at := s.Template.Outputs[name].At; at != nil {
+		return origin{at, false, "output", name}
+	}
+	return origin{s.At, false, "output", name}
+}
+
+// errorf reports a fault at a place within a resource or an output. If the user did not write that
+// place, the message names it, and the path is the field that led to it.
+func (s *stack) errorf(o origin, within diag.Path, format string, args ...any) *diag.Diagnostic {
+	if o.verbatim {
+		return s.report.Errorf(o.at.Field(within...), format, args...)
+	}
+	return s.report.Errorf(o.at, "%s %s of %s: %s", o.kind, diag.At(o.name).Field(within...), s.Name, fmt.Sprintf(format, args...))
+}
+
+func suggest(d *diag.Diagnostic, name string, known []string) bool {
+	nearest, ok := text.Nearest(name, known)
+	if ok {
+		d.WithHint("did you mean %q?", nearest)
+	}
+	return ok
+}

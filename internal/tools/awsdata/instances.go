@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const instanceTypesFile = "moto/ec2/resources/instance_types.json.gz"
+
+// instanceType is the part of EC2's DescribeInstanceTypes answer that kac keeps.
+type instanceType struct {
+	BareMetal     bool
+	Hypervisor    string
+	ProcessorInfo struct{ SupportedArchitectures []string }
+	VCpuInfo      struct{ DefaultVCpus int }
+	MemoryInfo    struct{ SizeInMiB int }
+	GpuInfo       struct {
+		Gpus []struct {
+			Count        int
+			Manufacturer string
+		}
+	}
+	InstanceStorageInfo struct {
+		NvmeSupport string
+		Disks       []struct{ Count int }
+	}
+}
+
+func instanceTable(packages fs.FS) ([]byte, error) {
+	var types map[string]instanceType
+	if err := readJSON(packages, instanceTypesFile, &types); err != nil {
+		return nil, err
+	}
+	table := []byte("# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform\n")
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		if row, ok := types[name].row(); ok {
+			table = fmt.Appendf(table, "%s %s\n", name, row)
+		}
+	}
+	return table, nil
+}
+
+// row leaves out Macs, which boot no Linux image.
+func (t instanceType) row() (string, bool) {
+	var architecture string
+	switch supported := t.ProcessorInfo.SupportedArchitectures; {
+	case slices.Contains(supported, "x86_64"):
+		architecture = "amd64"
+	case slices.Contains(supported, "arm64"):
+		architecture = "arm64"
+	default:
+		return "", false
+	}
+	gpus, vendor := 0, ""
+	for _, gpu := range t.GpuInfo.Gpus {
+		gpus += max(gpu.Count, 1) // EC2 counts a fraction of a GPU as 0, and the machine sees a device
+		vendor = strings.ToLower(gpu.Manufacturer)
+	}
+	disks := 0
+	if t.InstanceStorageInfo.NvmeSupport != "unsupported" {
+		for _, disk := range t.InstanceStorageInfo.Disks {
+			disks += disk.Count
+		}
+	}
+	platform := t.Hypervisor
+	if t.BareMetal {
+		platform = "nitro" // its cards, without its hypervisor
+	}
+	return fmt.Sprintf("%s %d %d %d %s %d %s", architecture, t.VCpuInfo.DefaultVCpus, t.MemoryInfo.SizeInMiB,
+		gpus, cmp.Or(vendor, "-"), disks, cmp.Or(platform, "-")), true
+}
