@@ -38,8 +38,24 @@ package kac
 	// Without it, a cluster with `serviceAccounts` gets a bucket that publishes just those two files.
 	serviceAccountIssuer?: #URL
 
+	// How kubeadm sets a controller up.
+	kubeadm?: {
+		// The registry of the control plane's images, kube-proxy, CoreDNS and pause, in place of registry.k8s.io.
+		imageRepository?: #ImageRepository
+
+		// Phases of `kubeadm init` to leave out, for a cluster that brings its own DNS or service proxy.
+		skipPhases?: [..."preflight" | "addon/coredns" | "addon/kube-proxy"]
+
+		// Preflight checks whose errors are only warnings, such as "SystemVerification".
+		ignorePreflightErrors?: [...#PreflightCheck]
+	}
+
 	#Components
 }
+
+#ImageRepository: =~"^[a-z0-9][a-z0-9.-]*(:[0-9]+)?(/[a-z0-9._-]+)*$" @expect("a registry and a path, such as \"registry.example.com/k8s\"")
+
+#PreflightCheck: =~"^[A-Za-z][A-Za-z0-9_.-]*$" @expect("the name of a check, such as \"NumCPU\"")
 
 // Settings that a plugin can add to as well.
 #Components: {
@@ -84,9 +100,38 @@ package kac
 #FlagName: =~"^[a-z][a-z0-9_.-]*$" @expect("a flag's name without its leading dashes")
 
 #Downloads: {
-	// A mirror of all downloads.
+	// A mirror of all downloads. It serves https://HOST/PATH at <mirror>/HOST/PATH, checksum files included.
 	mirror?: #URL
+
+	// SHA-256 digests, by the download's own URL. Any other download is checked against the
+	// checksum file that is published beside it.
+	checksums?: [#URL]: #SHA256
+
+	// The versions of what machines install besides Kubernetes. A change replaces the machines.
+	versions: {
+		// containerd, 2.0 or later.
+		containerd: *"2.3.8" | #Release
+
+		// runc.
+		runc: *"1.5.4" | #Release
+
+		// The reference CNI plugins.
+		cniPlugins: *"1.9.1" | #Release
+
+		// etcd, 3.5.24 or later. Go up one minor at a time.
+		etcd: *"3.6.17" | #Release
+
+		// Helm, which controllers install if there are Helm releases.
+		helm: *"4.3.3" | #Release
+
+		// The kubelet's ECR credential provider, for `pullFromECR`.
+		ecrCredentialProvider: *"1.31.7" | #Release
+	}
 }
+
+#SHA256: =~"^[0-9a-f]{64}$" @expect("a SHA-256 digest: 64 lower-case hexadecimal digits")
+
+#Release: =~"^[0-9]{1,4}\\.[0-9]{1,4}\\.[0-9]{1,4}$" @expect("a version such as \"2.3.8\", without a leading v")
 
 #Proxy: {
 	// The proxy for HTTP.
@@ -96,12 +141,23 @@ package kac
 	https?: #URL
 
 	// More hosts, domains and ranges to reach directly. The cluster's own are added.
-	noProxy?: [...string]
+	noProxy?: [...#NoProxyEntry]
 }
+
+#NoProxyEntry: =~"^[a-zA-Z0-9*._:/-]+$" @expect("one host, domain or range")
 
 #EtcdServer: {
 	// etcd's flags, without their leading dashes.
 	flags?: #Flags
+
+	// Snapshots, which the leader saves to S3 under <cluster>/etcd/snapshots/.
+	snapshots: {
+		// The time between two snapshots.
+		intervalMinutes: *60 | int & >=1 & <=10080
+
+		// How many are kept. Older ones are deleted.
+		keep: *72 | int & >=1 & <=900
+	}
 }
 
 #MachineSoftware: {
@@ -111,11 +167,22 @@ package kac
 	taints?: [...#Taint]
 
 	// Mirrors to try, by registry, such as "docker.io".
-	registryMirrors?: [string]: [...#URL]
+	registryMirrors?: [#Registry]: [...#URL]
+
+	// The container runtime.
+	containerd?: {
+		// Settings in version 3 of containerd's configuration. Nested maps merge by key, over kac's own.
+		config?: {...}
+	}
+
+	// Let the kubelet pull from Amazon ECR with the machine's role. Nodes on EKS always can.
+	pullFromECR?: bool
 
 	// A Butane config to merge in, on Flatcar and Fedora CoreOS.
 	butane?: string
 }
+
+#Registry: =~"^(_default|[a-z0-9][a-z0-9.-]*(:[0-9]+)?)$" @expect("a registry's host such as \"docker.io\", or \"_default\"")
 
 // What a plugin can add to a machine as well.
 #NodeContent: {

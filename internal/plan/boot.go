@@ -3,6 +3,7 @@ package plan
 import (
 	"io/fs"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -17,6 +18,7 @@ type Boot struct {
 	Credentials CredentialSet
 	// Needs is what its scripts must be allowed to do.
 	Needs []Statement
+	Proxy *Proxy
 }
 
 // SettingsPath holds one NAME=value line for each setting.
@@ -43,6 +45,35 @@ type Config struct {
 	Units          []Unit
 	AuthorizedKeys []string
 	Butane         string
+	ButaneAt       diag.Path
+	// Masks are paths that become links to /dev/null.
+	Masks []string
+}
+
+// Ignition reports whether the OS takes Ignition; the others take cloud-config.
+func (c *Config) Ignition() bool { return c.OS == spec.Flatcar || c.OS == spec.FedoraCoreOS }
+
+// Stub is a launch template's user data: it writes the settings, and fetches the configs.
+type Stub struct {
+	Region    string
+	Partition aws.Partition
+	Proxy     *Proxy
+	Settings  []string
+	Assets    []StubAsset
+}
+
+// BucketSetting names the bucket that a stub fetches from.
+const BucketSetting = "KAC_BUCKET"
+
+// StubAsset is a config in the bucket.
+type StubAsset struct {
+	Key, SHA256 string
+}
+
+// Proxy is how machines reach what is outside the VPC.
+type Proxy struct {
+	HTTP, HTTPS string
+	Direct      []string
 }
 
 type File struct {

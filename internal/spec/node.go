@@ -1,11 +1,20 @@
 package spec
 
+import "cmp"
+
 type Kubernetes struct {
 	Components
 	Version              Version `json:"version"`
 	OIDC                 *OIDC   `json:"oidc"`
 	Audit                *Audit  `json:"audit"`
 	ServiceAccountIssuer string  `json:"serviceAccountIssuer"`
+	Kubeadm              Kubeadm `json:"kubeadm"`
+}
+
+type Kubeadm struct {
+	ImageRepository       string   `json:"imageRepository"`
+	SkipPhases            []string `json:"skipPhases"`
+	IgnorePreflightErrors []string `json:"ignorePreflightErrors"`
 }
 
 type OIDC struct {
@@ -46,7 +55,18 @@ type KubeProxy struct {
 }
 
 type Downloads struct {
-	Mirror string `json:"mirror"`
+	Mirror    string            `json:"mirror"`
+	Checksums map[string]string `json:"checksums"`
+	Versions  Versions          `json:"versions"`
+}
+
+type Versions struct {
+	Containerd            string `json:"containerd"`
+	Runc                  string `json:"runc"`
+	CNIPlugins            string `json:"cniPlugins"`
+	Etcd                  string `json:"etcd"`
+	Helm                  string `json:"helm"`
+	ECRCredentialProvider string `json:"ecrCredentialProvider"`
 }
 
 type Proxy struct {
@@ -56,7 +76,13 @@ type Proxy struct {
 }
 
 type EtcdServer struct {
-	Flags map[string]string `json:"flags"`
+	Flags     map[string]string `json:"flags"`
+	Snapshots Snapshots         `json:"snapshots"`
+}
+
+type Snapshots struct {
+	IntervalMinutes int `json:"intervalMinutes"`
+	Keep            int `json:"keep"`
 }
 
 type MachineSoftware struct {
@@ -64,6 +90,12 @@ type MachineSoftware struct {
 	Taints          []Taint             `json:"taints"`
 	RegistryMirrors map[string][]string `json:"registryMirrors"`
 	Butane          string              `json:"butane"`
+	Containerd      Containerd          `json:"containerd"`
+	PullFromECR     *bool               `json:"pullFromECR"`
+}
+
+type Containerd struct {
+	Config Document `json:"config"`
 }
 
 type NodeContent struct {
@@ -102,9 +134,9 @@ func (s MachineSoftware) Over(base MachineSoftware) MachineSoftware {
 	s.NodeContent = s.NodeContent.Over(base.NodeContent)
 	s.Taints = ListOver(s.Taints, base.Taints)
 	s.RegistryMirrors = MapOver(s.RegistryMirrors, base.RegistryMirrors)
-	if s.Butane == "" {
-		s.Butane = base.Butane
-	}
+	s.Containerd.Config = DocumentOver(s.Containerd.Config, base.Containerd.Config)
+	s.PullFromECR = cmp.Or(s.PullFromECR, base.PullFromECR)
+	s.Butane = cmp.Or(s.Butane, base.Butane)
 	return s
 }
 
