@@ -1,0 +1,70 @@
+package shape
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+)
+
+// Words says what the shape accepts, to follow "expected".
+func (s *Shape) Words() string {
+	switch {
+	case s.Expect != "":
+		return s.Expect
+	case s.Options != nil:
+		var words []string
+		for _, option := range s.Options {
+			words = append(words, option.Words())
+		}
+		words = slices.Compact(words)
+		last := len(words) - 1
+		if last == 0 {
+			return words[0]
+		}
+		return strings.Join(words[:last], ", ") + " or " + words[last]
+	case s.Literal != nil:
+		return Spell(s.Literal)
+	}
+	words := KindWords(s.Kind)
+	if len(s.Bounds) == 2 && s.Bounds[0].Op == ">=" && s.Bounds[1].Op == "<=" {
+		return fmt.Sprintf("%s from %s to %s", words, s.Bounds[0].Limit, s.Bounds[1].Limit)
+	}
+	for _, bound := range s.Bounds {
+		words += " " + bound.Op + " " + string(bound.Limit)
+	}
+	for _, pattern := range s.Patterns {
+		if pattern.Negated {
+			words += " not"
+		}
+		words += " matching " + pattern.Source
+	}
+	for _, value := range s.Except {
+		if value == "" {
+			words = "non-empty " + words
+		} else {
+			words += " other than " + Spell(value)
+		}
+	}
+	return words
+}
+
+var kindWords = map[cue.Kind]string{
+	cue.StringKind: "text", cue.BytesKind: "bytes", cue.BoolKind: "true or false", cue.NullKind: "null",
+	cue.IntKind: "a whole number", cue.FloatKind: "a number", cue.NumberKind: "a number",
+	cue.StructKind: "a struct", cue.ListKind: "a list", cue.TopKind: "any value",
+}
+
+// KindWords names a kind of value.
+func KindWords(kind cue.Kind) string { return kindWords[kind] }
+
+// Spell writes a value as JSON, which is CUE and YAML too.
+func Spell(value any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // values are decoded JSON
+	return strings.TrimSpace(b.String())
+}

@@ -1,0 +1,140 @@
+package schema
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/schema/internal/files"
+	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/schema/internal/tree"
+)
+
+// Input names what to load.
+type Input struct {
+	Paths     []string // CUE, YAML and JSON files, and folders of CUE packages; they unify
+	Tags      []string // KEY=VALUE, for @tag attributes
+	Terraform []string // files of saved Terraform outputs
+	Outputs   []string // files of saved CloudFormation outputs
+}
+
+// Source is an evaluated input. Its methods are safe for concurrent use.
+type Source struct {
+	files    *files.Set
+	outside  outside
+	root     *tree.Node
+	clusters map[string]*cluster
+
+	mu        sync.Mutex // guards CUE, and what follows
+	value     cue.Value
+	abandoned error // why an evaluation that is still running was given up
+}
+
+// Load reads and evaluates the input. The diagnostics have their positions; with an error among them, the Source is nil.
+func Load(in Input) (*Source, diag.List) {
+	s := &Source{files: &files.Set{Tags: in.Tags}}
+	var faults diag.List
+	for _, path := range in.Paths {
+		if err := s.files.Add(path); err != nil {
+			faults = append(faults, fileFault(path, err))
+		}
+	}
+	if len(in.Paths) == 0 {
+		faults.Errorf(nil, "there is no input")
+	}
+	var more diag.List
+	s.outside, more = readOutside(in)
+	if faults = append(faults, more...); faults.HasErrors() {
+		return nil, faults
+	}
+	var found diag.List
+	if err := limit.Watch(func() { found = s.evaluate() }); err != nil {
+		return nil, diag.List{s.overLimit(err)}
+	}
+	if faults = append(faults, s.Locate("", found)...); !faults.HasErrors() {
+		return s, faults
+	}
+	// The caller stops here, so this is the time to name the clusters' own faults too.
+	for _, key := range s.Keys() {
+		_, found := s.Cluster(key)
+		faults = append(faults, s.Locate(key, found)...)
+	}
+	return nil, tidy(faults)
+}
+
+func (s *Source) overLimit(err error) *diag.Diagnostic {
+	return &diag.Diagnostic{Severity: diag.Error, Position: s.files.Start(), Message: err.Error(),
+		Hint: "look for a comprehension over a huge range, or for definitions that expand each other"}
+}
+
+func (s *Source) evaluate() diag.List {
+	ctx := cuecontext.New(cuecontext.EvaluatorVersion(cuecontext.EvalStable), cuecontext.CUE_DEBUG(""))
+	values, faults := read(ctx, s.files, s.outside.scope(ctx)...)
+	if faults.HasErrors() {
+		return faults
+	}
+	s.value = unifyAll(values)
+	if faults = s.copyValue(); faults.HasErrors() {
+		return faults
+	}
+	if s.root.Has(tree.Broken) || s.root.Has(tree.Deferred) {
+		if faults = s.showDefaults(); faults.HasErrors() {
+			return faults
+		}
+	}
+	return append(s.checkTop(), s.helperFaults()...)
+}
+
+// unifyAll unifies in halves, because each step evaluates its operands anew.
+func unifyAll(values []cue.Value) cue.Value {
+	if len(values) == 1 {
+		return values[0]
+	}
+	half := len(values) / 2
+	return unifyAll(values[:half]).Unify(unifyAll(values[half:]))
+}
+
+// isPlugin reports whether a path from the top of the input is a plugin's. Plugins wait for the plan.
+func isPlugin(path diag.Path) bool {
+	return len(path) == 2 && path[0] == "plugins" || len(path) == 4 && path[0] == "clusters" && path[2] == "plugins"
+}
+
+// copyValue takes the clusters out of s.value.
+func (s *Source) copyValue() diag.List {
+	root, err := tree.Copy(s.value, isPlugin)
+	if err != nil {
+		return diag.List{s.overLimit(err)}
+	}
+	s.root, s.clusters = root, map[string]*cluster{}
+	switch {
+	case s.Fleet():
+		for key, written := range root.Child("clusters").Fields {
+			s.clusters[key] = &cluster{source: s, key: key, written: written}
+		}
+	case root.Kind != tree.Broken || root.Fields != nil:
+		s.clusters[""] = &cluster{source: s, written: root}
+	}
+	return nil
+}
+
+// helperFaults returns the errors that no cluster's field shows: those in hidden fields and
+// definitions, and those that keep CUE from evaluating at all.
+func (s *Source) helperFaults() diag.List {
+	if s.root.Kind == tree.Broken && s.root.Fields == nil {
+		return s.files.Faults(s.root.Err)
+	}
+	return slices.DeleteFunc(s.files.Faults(s.value.Validate()), func(d *diag.Diagnostic) bool {
+		return !slices.ContainsFunc(d.Path, func(step string) bool { return strings.IndexAny(step, "_#") == 0 })
+	})
+}
+
+// Fleet reports whether the input has `clusters`.
+func (s *Source) Fleet() bool { return s.root.Child("clusters") != nil }
+
+// Keys returns the keys of a fleet's clusters in order. Outside a fleet there is one, the empty key.
+func (s *Source) Keys() []string { return slices.Sorted(maps.Keys(s.clusters)) }

@@ -1,0 +1,84 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/schema/internal/files"
+)
+
+// Locate points the diagnostics of a cluster at the user's files, and returns them in order, without
+// repeats. A field that was not written is shown at the nearest one above it that was.
+func (s *Source) Locate(key string, list diag.List) diag.List {
+	c := s.clusters[key]
+	if c == nil {
+		c = &cluster{source: s, written: s.root}
+	}
+	for _, d := range list {
+		d.Cluster = key
+		for depth := len(d.Path); d.Position.File == "" && depth >= 0; depth-- {
+			d.Position = c.position(d.Path[:depth])
+		}
+		if d.Position.File == "" {
+			d.Position = s.files.Start()
+		}
+		for i, note := range d.Notes {
+			if note.Position.File == "" && len(note.Path) > 0 {
+				d.Notes[i].Position = c.position(note.Path)
+			}
+		}
+	}
+	return tidy(list)
+}
+
+// position returns the place of a scalar's value, or of another field's name; zero if the user wrote none.
+func (c *cluster) position(path diag.Path) diag.Position {
+	name := c.key
+	if len(path) > 0 {
+		name = path[len(path)-1]
+	}
+	for _, n := range c.nodes(path) {
+		if n == nil || len(path) == 0 && c.key == "" {
+			continue
+		}
+		var at diag.Position
+		switch element := strings.HasPrefix(name, "["); {
+		case element:
+			at = c.source.files.Position(n.Pos)
+		case n.Scalar != nil || n.Kind == cue.BottomKind:
+			at = c.source.files.Value(n.Pos)
+		default:
+			at = c.source.files.Label(n.Pos, name)
+		}
+		if at.File != "" {
+			return at
+		}
+	}
+	return diag.Position{}
+}
+
+// tidy sorts diagnostics by place, and drops repeats.
+func tidy(list diag.List) diag.List {
+	list = slices.Clone(list)
+	slices.SortStableFunc(list, func(a, b *diag.Diagnostic) int {
+		return cmp.Or(files.ComparePositions(a.Position, b.Position), slices.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
+	})
+	type fault struct {
+		position                diag.Position
+		cluster, field, message string
+	}
+	seen := map[fault]bool{}
+	return slices.DeleteFunc(list, func(d *diag.Diagnostic) bool {
+		f := fault{d.Position, d.Cluster, d.Path.String(), d.Message}
+		if len(d.Notes) > 0 && len(d.Notes[0].Path) == 0 {
+			f.cluster, f.field = "", "" // CUE repeats an error wherever its value is used
+		}
+		repeat := seen[f]
+		seen[f] = true
+		return repeat
+	})
+}

@@ -1,0 +1,179 @@
+package schema
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/build"
+	cueerrors "cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/load"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/mod/modfile"
+	"cuelang.org/go/mod/module"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/schema/internal/datafile"
+	"github.com/kac-project/kac/schema/internal/files"
+	"github.com/kac-project/kac/schema/internal/limit"
+)
+
+// fileFault is a fault of a file as a whole.
+func fileFault(name string, err error) *diag.Diagnostic {
+	return &diag.Diagnostic{Severity: diag.Error, Position: diag.Position{File: name}, Message: err.Error()}
+}
+
+// read parses the arguments, and returns their values, which CUE evaluates when they are used.
+func read(ctx *cue.Context, set *files.Set, options ...cue.BuildOption) ([]cue.Value, diag.List) {
+	var values []cue.Value
+	var faults diag.List
+	var cueArguments []files.Argument
+	for _, arg := range set.Arguments {
+		if arg.Path == arg.Folder {
+			cueArguments = append(cueArguments, arg)
+			continue
+		}
+		parse, isData := dataParser(arg.Path)
+		if !isData && filepath.Ext(arg.Path) != ".cue" {
+			faults = append(faults, fileFault(arg.Name, errors.New("the name must end in .cue, .yaml, .yml or .json")))
+			continue
+		}
+		text, err := set.Text(arg.Path)
+		if err != nil {
+			faults = append(faults, fileFault(arg.Name, err))
+			continue
+		}
+		if !isData {
+			cueArguments = append(cueArguments, arg)
+			continue
+		}
+		syntax, err := parse(arg.Path, text)
+		if err == nil {
+			err = checkNesting(syntax)
+		}
+		if err != nil {
+			faults = append(faults, set.Faults(err)...)
+			continue
+		}
+		set.Parsed(arg.Path, syntax)
+		values = append(values, ctx.BuildExpr(syntax))
+	}
+	if len(cueArguments) == 0 {
+		for _, tag := range set.Tags {
+			faults.Errorf(nil, "-t %s: tags fill @tag attributes in CUE, and the input has no CUE file", tag)
+		}
+		return values, faults
+	}
+	for _, instance := range loadInstances(set, cueArguments) {
+		if instance.Err != nil {
+			faults = append(faults, set.Faults(instance.Err)...)
+			continue
+		}
+		values = append(values, ctx.BuildInstance(instance, options...))
+	}
+	return values, faults
+}
+
+func dataParser(path string) (func(name, text string) (ast.Expr, error), bool) {
+	if files.IsYAML(path) {
+		return datafile.YAML, true
+	}
+	return datafile.JSON, strings.EqualFold(filepath.Ext(path), ".json")
+}
+
+func loadInstances(set *files.Set, arguments []files.Argument) []*build.Instance {
+	disk, first := set.FS(), arguments[0]
+	var names []string
+	for _, arg := range arguments {
+		name, _ := filepath.Rel(first.Folder, arg.Path) // on another volume it is not found
+		names = append(names, "./"+filepath.ToSlash(name))
+	}
+	return load.Instances(names, &load.Config{
+		FS:                  disk,
+		FromFSPath:          disk.Path,
+		Dir:                 disk.Name(first.Folder),
+		Tags:                set.Tags,
+		AcceptLegacyModules: true,
+		Registry:            noRegistry{},
+		Env:                 []string{},
+		ParseFile: func(name string, source any, config parser.Config) (*ast.File, error) {
+			return parseCUE(set, name, source, config)
+		},
+	})
+}
+
+func parseCUE(set *files.Set, path string, source any, config parser.Config) (*ast.File, error) {
+	file, err := parser.ParseFile(path, source, config)
+	if err != nil {
+		first := cueerrors.Errors(err)[0] // the rest follow from it
+		if strings.Contains(first.Error(), "nest") {
+			return nil, cueerrors.Newf(first.Position(), "%v", limit.ErrNesting)
+		}
+		return nil, first
+	}
+	if err := checkNesting(file); err != nil {
+		return nil, err
+	}
+	if text, _ := set.Text(path); strings.HasPrefix(text, packageHeader) {
+		openStructs(file)
+	}
+	set.Parsed(path, file)
+	return file, nil
+}
+
+// openStructs empties the structs of a saved copy of the schema. The input is checked against
+// the schema anyway, and from the copy its defaults would look as if the user had written them.
+func openStructs(file *ast.File) {
+	for _, decl := range file.Decls {
+		if field, ok := decl.(*ast.Field); ok {
+			name, _, _ := ast.LabelName(field.Label)
+			if s := definitions()[name]; s != nil && s.Kind == cue.StructKind {
+				field.Value = ast.NewStruct(&ast.Ellipsis{})
+			}
+		}
+	}
+}
+
+func checkNesting(syntax ast.Node) (err error) {
+	depth := 0
+	nests := func(n ast.Node) bool {
+		switch n.(type) {
+		case *ast.StructLit, *ast.ListLit, *ast.ParenExpr:
+			return true
+		}
+		return false
+	}
+	ast.Walk(syntax, func(n ast.Node) bool {
+		if nests(n) {
+			if depth++; depth > limit.Nesting && err == nil {
+				err = cueerrors.Newf(n.Pos(), "%v", limit.ErrNesting)
+			}
+		}
+		return err == nil
+	}, func(n ast.Node) {
+		if nests(n) {
+			depth--
+		}
+	})
+	return err
+}
+
+// noRegistry keeps the output a function of the input's files.
+type noRegistry struct{}
+
+var errNoRegistry = errors.New("kac reads no CUE registry; copy the package into the module, or into cue.mod/pkg")
+
+func (noRegistry) ModFile(context.Context, module.Version) (*modfile.File, error) {
+	return nil, errNoRegistry
+}
+
+func (noRegistry) Fetch(context.Context, module.Version) (module.SourceLoc, error) {
+	return module.SourceLoc{}, errNoRegistry
+}
+
+func (noRegistry) ModuleVersions(context.Context, string) ([]string, error) {
+	return nil, errNoRegistry
+}
