@@ -1,8 +1,12 @@
 package compiler
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -12,7 +16,10 @@ type pluginHooks struct {
 	Components      spec.Components // with the user's own
 	Firewall        []nodeRule
 	ServiceAccounts map[string]serviceAccount
-	GroupTags       map[string]map[string]string // by pool
+
+	all              []spec.Plugin
+	rolePlaces       map[role.Kind][]diag.Path
+	kubernetesPlaces []diag.Path
 }
 
 // nodeRule opens a port from one kind of machine to another.
@@ -24,11 +31,121 @@ type nodeRule struct {
 }
 
 // Places lists the plugins' fields that a kind of role inherits from.
-func (h *pluginHooks) Places(kind role.Kind) []diag.Path { return nil }
+func (h *pluginHooks) Places(kind role.Kind) []diag.Path { return h.rolePlaces[kind] }
 
 // KubernetesPlaces lists the plugins' `kubernetes` fields.
-func (h *pluginHooks) KubernetesPlaces() []diag.Path { return nil }
+func (h *pluginHooks) KubernetesPlaces() []diag.Path { return h.kubernetesPlaces }
 
+// evaluatePlugins merges all hooks but the pools'. Whatever two sources both set must be equal, so their order cannot matter.
 func (c *compilation) evaluatePlugins() {
 	c.plugins.Components = c.spec.Kubernetes.Components
+	if c.report.HasErrors() {
+		return // plugins would read values that are missing or wrong, and fail for that
+	}
+	plugins, faults := c.spec.Input.Plugins(c.computed())
+	c.report = append(c.report, faults...)
+	for _, p := range plugins {
+		for _, name := range sortedKeys(p.Errors) {
+			c.report.Errorf(p.At, "%s", p.Errors[name])
+		}
+		if len(p.Errors) == 0 && c.hooksApply(p) {
+			c.plugins.all = append(c.plugins.all, p)
+		}
+	}
+
+	c.mergeRoles()
+	c.mergeComponents()
+	c.mergeFirewall()
+	c.mergeServiceAccounts()
+	c.extendStacks()
+	c.planAddons()
+}
+
+func (c *compilation) computed() spec.Computed {
+	n := &c.plan.Network
+	computed := spec.Computed{
+		Name:             c.plan.Name,
+		Region:           c.plan.Region,
+		Partition:        c.plan.Partition.Name,
+		DNSSuffix:        c.plan.Partition.DNSSuffix,
+		Version:          c.plan.Version,
+		Minor:            c.plan.Version.Minor(),
+		EKS:              !c.selfManaged(),
+		ExistingHosts:    c.onHosts(),
+		ExistingVPC:      !n.CreateVPC,
+		KMSKeyARN:        c.plan.KMSKeyARN,
+		ProxyEnv:         map[string]string{},
+		Bucket:           c.plan.Bucket.Placeholder(),
+		VPCID:            n.VPC.Placeholder(),
+		VPCCIDR:          c.spec.Network.CIDR,
+		PodCIDR:          n.PodCIDR,
+		NodePrefixLength: n.NodePrefixLength,
+		ServiceCIDR:      n.ServiceCIDR,
+		DNSServiceIP:     n.DNSServiceIP,
+		Subnets:          map[string]spec.ComputedSubnet{},
+		SecurityGroupIDs: map[string]spec.Expression{},
+		EtcdEndpoints:    append([]string{}, c.plan.Etcd.Endpoints...),
+	}
+	for _, subnet := range n.Subnets {
+		computed.Subnets[subnet.Name] = spec.ComputedSubnet{ID: subnet.ID.Placeholder(), Zone: subnet.Zone, CIDR: subnet.CIDR, Kind: subnet.Kind}
+	}
+	for _, group := range []string{plan.EtcdGroup, plan.ControllersGroup, plan.WorkersGroup} {
+		if c.selfManaged() && (group == plan.WorkersGroup || !c.onHosts()) {
+			computed.SecurityGroupIDs[group] = plan.Ref(plan.KindSecurityGroup, group).Placeholder()
+		}
+	}
+	return computed
+}
+
+// hooksApply refuses the hooks that have nothing to act on in this kind of cluster.
+func (c *compilation) hooksApply(p spec.Plugin) bool {
+	applies := true
+	refuse := func(why, condition string, fields ...string) {
+		if c.given(p.At.Field(fields...)) {
+			applies = false
+			c.report.Errorf(p.At.Field(fields...), "%s", why).WithHint("a plugin for both kinds of cluster puts this under `if !computed.%s`", condition)
+		}
+	}
+	switch {
+	case !c.selfManaged():
+		refuse("EKS runs etcd, so the cluster has no etcd machines", "eks", "roles", "etcd")
+		refuse("EKS runs etcd, so the cluster has no etcd stack", "eks", "stacks", "etcd")
+		refuse("EKS runs the control plane, so the cluster has no controllers", "eks", "roles", "controllers")
+		refuse("EKS runs the Kubernetes components, and takes no settings for them", "eks", "kubernetes")
+		refuse("on EKS the cluster's security group lets nodes and the control plane reach each other on all ports", "eks", "firewall")
+	case c.onHosts():
+		refuse("existing hosts run etcd, so the cluster has no etcd stack", "existingHosts", "stacks", "etcd")
+		refuse("etcd runs on the existing hosts, which take roles.controllers", "existingHosts", "roles", "etcd")
+		refuse("kac makes no IAM role for existing hosts", "existingHosts", "roles", "controllers", "iam")
+	}
+	return applies
+}
+
+func (c *compilation) mergeFirewall() {
+	var rules []nodeRule
+	for _, p := range c.plugins.all {
+		for _, reason := range sortedKeys(p.Firewall) {
+			s, at := p.Firewall[reason], p.At.Field("firewall", reason)
+			c.checkReason(at, reason)
+			if len(s.From) == 0 || len(s.To) == 0 {
+				c.report.Errorf(at, "the rule opens nothing: from and to each need a kind of machine")
+			}
+			fromPort, toPort := c.ports(at, s.Protocol, s.Port, s.ToPort)
+			for _, from := range s.From {
+				for _, to := range s.To {
+					rules = append(rules, nodeRule{From: role.Kind(from), To: role.Kind(to), Protocol: s.Protocol, FromPort: fromPort, ToPort: toPort, Reason: reason})
+				}
+			}
+		}
+	}
+	// Of two rules that differ only in their reasons the first is kept, whatever the plugins are called.
+	slices.SortStableFunc(rules, func(a, b nodeRule) int { return cmp.Compare(a.Reason, b.Reason) })
+	c.plugins.Firewall = rules
+}
+
+func (c *compilation) mergeServiceAccounts() {
+	c.plugins.ServiceAccounts = map[string]serviceAccount{}
+	for _, account := range mergeAdded(c, "serviceAccounts", func(p spec.Plugin) map[string]spec.ServiceAccount { return p.ServiceAccounts }) {
+		c.plugins.ServiceAccounts[account.Name] = serviceAccount{account.Value, account.At}
+	}
 }

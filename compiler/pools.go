@@ -24,7 +24,6 @@ func (c *compilation) planPool(name string, s spec.NodePool) *plan.Pool {
 	pool := &plan.Pool{Group: c.newGroup(r, sharedGroup), Name: name, Version: r.Version, Labels: r.Labels, Taints: r.Taints}
 	pool.Min, pool.Max = c.poolSize(at, s)
 	pool.Spot = c.poolSpot(r, s, pool.Max)
-	pool.GroupTags = c.plugins.GroupTags[name]
 	c.planRollingUpdate(&pool.Group, s.RollingUpdate)
 	c.place(&pool.Group, c.machineSubnets(at.Field("subnets"), s.Subnets))
 	for i, arn := range s.TargetGroupARNs {
@@ -34,9 +33,11 @@ func (c *compilation) planPool(name string, s spec.NodePool) *plan.Pool {
 	}
 
 	if c.selfManaged() {
+		c.extendPool(r, pool)
 		c.boot(&pool.Group, r, c.nodes.Pool(r, pool.Disks))
 	} else {
 		c.planEKSPool(r, pool)
+		c.extendPool(r, pool)
 		c.checkTagCount(r, &pool.Group)
 	}
 	return pool

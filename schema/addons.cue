@@ -83,7 +83,7 @@ package kac
 	version?: #ChartVersion
 
 	// A mirror of the chart's repository.
-	repository?: #URL
+	repository?: #ChartRepository
 
 	// Chart values, laid over kac's own. Nested maps merge by key.
 	values?: {...}

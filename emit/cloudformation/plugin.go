@@ -1,4 +1,87 @@
 package cloudformation
 
+import (
+	"slices"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
 // extend adds what plugins ask for to the stacks.
-func (b *builder) extend() {}
+func (b *builder) extend() {
+	for i, s := range b.stacks {
+		extension := b.plan.Extensions[s.Base]
+		if extension == nil {
+			continue
+		}
+		s.Tags = spec.MapOver(extension.Tags, s.Tags)
+		// Outputs come first, so that a resource can import one from its own stack.
+		for _, output := range extension.Outputs {
+			s.inOrder(output.At, b.stacks[i+1:], func() { s.addedOutput(output) })
+		}
+		for _, resource := range extension.Resources {
+			s.inOrder(resource.At, b.stacks[i+1:], func() { s.addedResource(resource) })
+		}
+	}
+}
+
+// inOrder runs add, and refuses the imports that it makes from later stacks.
+func (s *stack) inOrder(at diag.Path, later []*stack, add func()) {
+	before := len(s.DependsOn)
+	add()
+	for i := len(s.DependsOn) - 1; i >= before; i-- {
+		if name := s.DependsOn[i]; slices.ContainsFunc(later, func(other *stack) bool { return other.Name == name }) {
+			s.report.Errorf(at, "this imports from the stack %s, which is deployed after %s", name, s.Name).WithHint("move it to the later stack")
+			s.DependsOn = slices.Delete(s.DependsOn, i, i+1)
+		}
+	}
+}
+
+func (s *stack) addedResource(added plan.Added[spec.Resource]) {
+	if own := s.Template.Resources[added.Name]; own != nil {
+		s.report.Errorf(added.At, "kac has a resource of this logical ID in the stack %s", s.Name).
+			WithNote(s.At, "kac's is an %s, made for this", own.Type).
+			WithHint("rename the plugin's resource; a plugin cannot change kac's")
+		return
+	}
+	r := added.Value
+	s.Template.Resources[added.Name] = &cfn.Resource{
+		Type:                r.Type,
+		Properties:          s.document(r.Properties),
+		DependsOn:           slices.Compact(slices.Sorted(slices.Values(r.DependsOn))),
+		DeletionPolicy:      r.DeletionPolicy,
+		UpdateReplacePolicy: r.UpdateReplacePolicy,
+		CreationPolicy:      s.document(r.CreationPolicy),
+		UpdatePolicy:        s.document(r.UpdatePolicy),
+		Metadata:            s.document(r.Metadata),
+		At:                  added.At,
+		Verbatim:            true,
+	}
+}
+
+func (s *stack) document(document spec.Document) cfn.Object {
+	copied := make(cfn.Object, len(document))
+	for key, value := range document {
+		copied[key] = s.expression(value)
+	}
+	return copied
+}
+
+func (s *stack) addedOutput(added plan.Added[spec.Output]) {
+	if _, taken := s.Template.Outputs[added.Name]; taken {
+		s.report.Errorf(added.At, "kac has an output of this name in the stack %s", s.Name).
+			WithNote(s.At, "kac's is made for this").
+			WithHint("rename the plugin's output")
+		return
+	}
+	declare := s.output
+	if added.Value.Export {
+		declare = s.export
+	}
+	declare(added.Name, added.Value.Description, s.expression(added.Value.Value))
+	output := s.Template.Outputs[added.Name]
+	output.At = added.At.Field("value")
+	s.Template.Outputs[added.Name] = output
+}

@@ -105,6 +105,9 @@ func (s *stack) exported(home, output string) any {
 func (s *stack) expression(e any) any {
 	switch e := e.(type) {
 	case cfn.Object:
+		if v, ok := plan.Placeheld(e); ok {
+			return s.value(v)
+		}
 		if name, ok := e["Fn::ImportValue"].(string); ok && len(e) == 1 {
 			stackName, output, _ := strings.Cut(name, ":")
 			if i := slices.IndexFunc(s.stacks, func(other *stack) bool { return other.Name == stackName }); i >= 0 {

@@ -1,5 +1,12 @@
 package plan
 
+import (
+	"strings"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
 // Addon is something that is applied to the cluster once its API server answers: a manifest or a Helm release.
 type Addon struct {
 	Name     string // its file is addons/<Name>.yaml
@@ -15,5 +22,45 @@ type HelmRelease struct {
 	Version    string `json:"version"`
 }
 
-// Extensions is what plugins add to the stacks.
-type Extensions struct{}
+// Extensions is what plugins add to the stacks, by each stack's base name.
+type Extensions map[string]*Extension
+
+type Extension struct {
+	Resources []Added[spec.Resource] // in name order, as the outputs are
+	Outputs   []Added[spec.Output]
+	Tags      map[string]string
+}
+
+// Added is something that a plugin wrote, and where.
+type Added[T any] struct {
+	Name  string
+	At    diag.Path
+	Value T
+}
+
+// placeholderKey makes a function of kac's own, such as {"Kac::Ref": "subnet:private-a"}. Plugins pass
+// these from `computed` into their resources, where each stack resolves them in its own way.
+const placeholderKey = "Kac::Ref"
+
+var placeholderKinds = []Kind{KindExport, KindBucket, KindVPC, KindSubnet, KindSecurityGroup}
+
+// Placeholder returns a value of one part in the form that plugins read: text, or a function that stands for it.
+func (v Value) Placeholder() spec.Expression {
+	if text, ok := v.Literal(); ok {
+		return text
+	}
+	return spec.Document{placeholderKey: strings.TrimSuffix(v[0].Kind.String()+":"+v[0].Name, ":")}
+}
+
+// Placeheld is the reverse of Placeholder. It reports false for any other object.
+func Placeheld(object spec.Document) (Value, bool) {
+	if text, ok := object[placeholderKey].(string); ok && len(object) == 1 {
+		word, name, _ := strings.Cut(text, ":")
+		for _, kind := range placeholderKinds {
+			if kind.String() == word {
+				return Ref(kind, name), true
+			}
+		}
+	}
+	return nil, false
+}

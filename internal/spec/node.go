@@ -144,7 +144,7 @@ func (s MachineSoftware) Over(base MachineSoftware) MachineSoftware {
 func (c NodeContent) Over(base NodeContent) NodeContent {
 	return NodeContent{
 		Files:  MapOver(c.Files, base.Files),
-		Units:  MapOver(c.Units, base.Units),
+		Units:  unitsOver(c.Units, base.Units),
 		Labels: MapOver(c.Labels, base.Labels),
 		Kubelet: Kubelet{
 			Flags:        MapOver(c.Kubelet.Flags, base.Kubelet.Flags),
@@ -152,4 +152,19 @@ func (c NodeContent) Over(base NodeContent) NodeContent {
 			FeatureGates: MapOver(c.Kubelet.FeatureGates, base.Kubelet.FeatureGates),
 		},
 	}
+}
+
+// unitsOver merges a unit that both have by its parts, so that one source's drop-in does not hide another's.
+func unitsOver(own, base map[string]Unit) map[string]Unit {
+	merged := MapOver(own, base)
+	for name, unit := range own {
+		if under, both := base[name]; both {
+			merged[name] = Unit{
+				Contents: cmp.Or(unit.Contents, under.Contents),
+				Enabled:  cmp.Or(unit.Enabled, under.Enabled),
+				Dropins:  MapOver(unit.Dropins, under.Dropins),
+			}
+		}
+	}
+	return merged
 }

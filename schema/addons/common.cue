@@ -1,0 +1,15 @@
+// Each file in this folder is a plugin, named after its field under `addons`. kac evaluates one
+// together with this file, and only when it is on.
+
+computed: _
+settings: _
+
+_arn: "arn:\(computed.partition)"
+
+_clusterTag: "kubernetes.io/cluster/\(computed.name)"
+
+_controllerLabel: "node-role.kubernetes.io/control-plane"
+
+_proxyEnv: [for key, text in computed.proxyEnv {name: key, value: text}]
+
+_nodes: ["controllers", "workers"]

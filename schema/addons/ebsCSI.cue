@@ -1,0 +1,83 @@
+// Source: kubernetes-sigs/aws-ebs-csi-driver, charts/ and docs/{install,tagging}.md.
+
+_aws: _role & {account: "ebs-csi-controller-sa"}
+_ec2: "\(_arn):ec2:\(computed.region):*"
+
+// With k8sTagClusterId the driver puts the cluster's tag on what it makes. etcd's volumes and machines lack it.
+_ours: StringEquals: "aws:ResourceTag/\(_clusterTag)": ["owned"]
+
+serviceAccounts: "ebs-csi": {
+	namespace: "kube-system"
+	name:      _aws.account
+	statements: {
+		"Read volumes and machines": {
+			actions: [
+				"ec2:DescribeAvailabilityZones", "ec2:DescribeInstances", "ec2:DescribeInstanceTypes", "ec2:DescribeSnapshots", "ec2:DescribeTags",
+				"ec2:DescribeVolumes", "ec2:DescribeVolumesModifications", "ec2:DescribeVolumeStatus",
+			]
+			resources: ["*"]
+		}
+		"Create volumes with our tag": {
+			actions: ["ec2:CreateVolume"]
+			resources: ["\(_ec2):volume/*"]
+			conditions: StringEquals: "aws:RequestTag/\(_clusterTag)": ["owned"]
+		}
+		"Create snapshots with our tag": {
+			actions: ["ec2:CreateSnapshot"]
+			resources: ["\(_arn):ec2:\(computed.region)::snapshot/*"]
+			conditions: StringEquals: "aws:RequestTag/\(_clusterTag)": ["owned"]
+		}
+		"Tag what is being created": {
+			actions: ["ec2:CreateTags"]
+			resources: ["*"]
+			conditions: StringEquals: "ec2:CreateAction": ["CreateSnapshot", "CreateVolume"]
+		}
+		"Use and change what has our tag": {
+			actions: ["ec2:AttachVolume", "ec2:CreateSnapshot", "ec2:CreateVolume", "ec2:DeleteSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume", "ec2:ModifyVolume"]
+			resources: ["*"]
+			conditions: _ours
+		}
+		if computed.kmsKeyARN != "" {
+			"Encrypt volumes": {
+				actions: ["kms:CreateGrant", "kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKeyWithoutPlaintext", "kms:ReEncrypt*"]
+				resources: [computed.kmsKeyARN]
+				conditions: StringLike: "kms:ViaService": ["ec2.\(computed.region).*"]
+			}
+		}
+	}
+}
+
+helmReleases: "aws-ebs-csi-driver": {
+	order:      50
+	namespace:  "kube-system"
+	repository: *settings.repository | "https://kubernetes-sigs.github.io/aws-ebs-csi-driver"
+	chart:      "aws-ebs-csi-driver"
+	version:    *settings.version | "2.63.1"
+	values: {
+		controller: {
+			region:          computed.region
+			k8sTagClusterId: computed.name
+			serviceAccount: name: _aws.account
+			env:          _aws.env
+			volumes:      _aws.volumes
+			volumeMounts: _aws.volumeMounts
+		}
+		// The node plugin learns its machine and zone from instance metadata, which pods reach only on the host's network.
+		node: {hostNetwork: true, affinity: _notOnControllers}
+	}
+}
+
+manifests: "ebs-storage-class": order: 50
+manifests: "ebs-storage-class": objects: [{
+	apiVersion: "storage.k8s.io/v1"
+	kind:       "StorageClass"
+	metadata: {name: "gp3", annotations: "storageclass.kubernetes.io/is-default-class": "\(settings.defaultStorageClass)"}
+	provisioner:          "ebs.csi.aws.com"
+	volumeBindingMode:    "WaitForFirstConsumer"
+	allowVolumeExpansion: true
+	parameters: {
+		type:      "gp3"
+		encrypted: "true"
+		if computed.kmsKeyARN != "" {kmsKeyId: computed.kmsKeyARN}
+	}
+}]

@@ -1,0 +1,23 @@
+// Source: kubernetes-sigs/metrics-server, README.md and charts/.
+
+if !computed.eks {
+	// The API server reaches metrics-server over the pod network. Its own calls leave with its node's address.
+	firewall: "metrics-server reads the kubelets": {from: _nodes, to: _nodes, protocol: "tcp", port: 10250}
+}
+
+helmReleases: "metrics-server": {
+	// Helm cannot list the API's resources cleanly while this one's APIService has no pod, so the others go first.
+	order:      90
+	namespace:  "kube-system"
+	repository: *settings.repository | "https://kubernetes-sigs.github.io/metrics-server"
+	chart:      "metrics-server"
+	version:    *settings.version | "3.14.0"
+	values: {
+		if !computed.eks {
+			// Kubelets sign their own serving certificates.
+			args: ["--kubelet-insecure-tls"]
+			// While its APIService has no pod, no namespace can be deleted: it must not wait for a worker.
+			tolerations: [{key: _controllerLabel, effect: "NoSchedule"}]
+		}
+	}
+}

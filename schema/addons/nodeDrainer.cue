@@ -1,0 +1,38 @@
+// Source: aws/aws-node-termination-handler, README.md and its chart.
+// Each worker watches its own instance metadata, which takes no queue and no IAM permission.
+
+stacks: pools: {
+	pool: _
+
+	// EKS drains a managed pool's machines itself.
+	if !pool.managed {
+		resources: DrainHook: {
+			Type: "AWS::AutoScaling::LifecycleHook"
+			Properties: {
+				AutoScalingGroupName: Ref: "Group"
+				LifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING"
+				HeartbeatTimeout:    settings.timeoutMinutes * 60
+				DefaultResult:       "CONTINUE"
+			}
+		}
+	}
+}
+
+helmReleases: "aws-node-termination-handler": {
+	order:      50
+	namespace:  "kube-system"
+	repository: *settings.repository | "oci://public.ecr.aws/aws-ec2/helm"
+	chart:      "aws-node-termination-handler"
+	version:    *settings.version | "0.27.6"
+	values: {
+		enableASGLifecycleDraining:     true
+		enableScheduledEventDraining:   true
+		enableSpotInterruptionDraining: true
+		excludeFromLoadBalancers:       true
+		nodeTerminationGracePeriod:     settings.timeoutMinutes * 60
+		useHostNetwork:                 true
+		daemonsetAffinity: nodeAffinity: requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorTerms: [{
+			matchExpressions: [for label in [_controllerLabel, "eks.amazonaws.com/nodegroup"] {key: label, operator: "DoesNotExist"}]
+		}]
+	}
+}

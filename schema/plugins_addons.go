@@ -1,0 +1,86 @@
+package schema
+
+import (
+	"embed"
+	"fmt"
+	"maps"
+	"slices"
+
+	"cuelang.org/go/cue/cuecontext"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+//go:embed addons/*.cue
+var addonFiles embed.FS
+
+// addons evaluates the built-in add-ons that are on, in name order.
+func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
+	on, faults := c.chosenAddons(computed)
+	// A context of its own, so that the clusters of a fleet need not take turns.
+	ctx := cuecontext.New(cuecontext.EvaluatorVersion(cuecontext.EvalStable), cuecontext.CUE_DEBUG(""))
+	unguarded := func(step func() diag.List) diag.List { return step() }
+	var plugins []spec.Plugin
+	for _, name := range slices.Sorted(maps.Keys(on)) {
+		p := spec.Plugin{Name: name, At: diag.At("addons", name)}
+		// With its data in its text an add-on is evaluated once, not before and after filling.
+		source := fmt.Appendf(addonSource(name), "\ncomputed: %s\nsettings: %s\n", asCUE(computed), asCUE(on[name]))
+		found := c.plugin(&p, ctx.CompileBytes(source), unguarded, "computed", "settings")
+		if faults = append(faults, found...); found.HasErrors() {
+			continue
+		}
+		values, _ := on[name]["values"].(spec.Document)
+		for key, release := range p.HelmReleases {
+			if release.Values != nil { // a chart of CRDs alone takes none
+				release.Values = spec.DocumentOver(values, release.Values)
+				p.HelmReleases[key] = release
+			}
+		}
+		plugins = append(plugins, p)
+	}
+	return plugins, faults
+}
+
+// addonSource returns an add-on's file with those that it shares.
+func addonSource(name string) []byte {
+	names := []string{"common", name}
+	if field := definitions()["#Addons"].Field(name); field != nil && field.Shape.Field("values") != nil {
+		names = append(names, "charts")
+	}
+	var source []byte
+	for _, name := range names {
+		text, _ := addonFiles.ReadFile("addons/" + name + ".cue") // they are in the binary
+		source = append(source, text...)
+	}
+	return source
+}
+
+// chosenAddons returns the settings of each add-on that is on.
+func (c *cluster) chosenAddons(computed spec.Computed) (map[string]spec.Document, diag.List) {
+	on := map[string]spec.Document{}
+	cni, _ := c.data["network"].(spec.Document)["cni"].(string)
+	if !computed.EKS {
+		on[cni] = spec.Document{}
+		if !computed.ExistingHosts {
+			on["cloudController"] = spec.Document{}
+		}
+	}
+	var faults diag.List
+	named, _ := c.data["addons"].(spec.Document)
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		settings, at := named[name].(spec.Document), diag.At("addons", name)
+		// A pod network has no switch of its own.
+		switch enabled, hasSwitch := settings["enabled"].(bool); {
+		case hasSwitch && !enabled:
+			delete(on, name)
+		case hasSwitch, on[name] != nil:
+			on[name] = settings
+		case computed.EKS:
+			faults.Errorf(at, "on EKS the VPC CNI is the pod network")
+		default:
+			faults.Errorf(at, "these settings would have no effect, since network.cni is %q", cni).WithHint("set network.cni to %q", name)
+		}
+	}
+	return on, faults
+}
