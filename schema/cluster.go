@@ -96,22 +96,3 @@ func (c *cluster) evaluate(use func(cue.Value) diag.List) diag.List {
 	}
 	return faults
 }
-
-// decode checks v against a definition, leaving out the fields to skip, and stores it in target.
-// From then on Given and Locate answer for v's fields below at.
-func (c *cluster) decode(v cue.Value, definition string, at diag.Path, target any, skip ...string) diag.List {
-	n, err := tree.Copy(v, func(path diag.Path) bool { return len(path) == 1 && slices.Contains(skip, path[0]) })
-	if err != nil {
-		return diag.List{c.source.overLimit(err)}
-	}
-	c.mu.Lock()
-	c.grafts = append(c.grafts, graft{at, n})
-	c.mu.Unlock()
-	data, faults := check.Value(c.source.files, n, definitions()[definition], at)
-	if !faults.HasErrors() {
-		if err := decode.Into(target, data); err != nil {
-			faults.Errorf(at, "%v", err)
-		}
-	}
-	return faults
-}
