@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+var _ = register(command{
+	name:      "init",
+	arguments: "--name NAME --region REGION [--eks]",
+	summary:   "Write a short cluster.cue to start from",
+	details: `
+It never overwrites a file.
+
+  kac init --name dev --region us-west-2
+  kac init --name dev --region eu-west-1 --eks -o dev.cue`,
+	setup: func(flags *pflag.FlagSet) action {
+		var s starter
+		flags.StringVar(&s.name, "name", "", "the cluster's `NAME`")
+		flags.StringVar(&s.region, "region", "", "the AWS `REGION`")
+		flags.StringSliceVar(&s.zones, "zones", nil, "the availability `ZONES`, with commas (default: the region's first three)")
+		flags.BoolVar(&s.eks, "eks", false, "let EKS run the control plane")
+		out := flags.StringP("out", "o", "cluster.cue", "write to `FILE`")
+		return func(c console, args []string) error {
+			switch {
+			case len(args) > 0:
+				return usageError("it takes no arguments; name the file with -o")
+			case s.name == "" || s.region == "":
+				return usageError("--name and --region are required")
+			case filepath.Ext(*out) != ".cue":
+				return usageError("it writes CUE, so the file's name must end in .cue")
+			}
+			if s.zones == nil {
+				s.zones = aws.DefaultZones(s.region)
+			}
+			return s.write(c, *out)
+		}
+	},
+})
+
+// starter is a first cluster file.
+type starter struct {
+	name, region string
+	zones        []string
+	eks          bool
+}
+
+func (s starter) write(c console, name string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; choose another name with -o", name)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(s.text())
+	if err = cmp.Or(err, file.Close()); err == nil {
+		// The schema is the judge of names and regions.
+		_, err = (&input{format: "text"}).plans(c, []string{name})
+	}
+	if err != nil {
+		c.warn("kac init: %s was not written\n", name)
+		return errors.Join(err, os.Remove(name))
+	}
+	c.say("Wrote %s. Edit it, then:\n  kac compile %s -o out/\n", name, shellWord(name))
+	return nil
+}
+
+func (s starter) text() string {
+	version, controlPlane := spec.DefaultVersion, fmt.Sprintf(selfManagedStarter, cueList(s.etcdSubnets()))
+	if s.eks {
+		version, controlPlane = spec.DefaultEKSVersion, eksStarter
+	}
+	image := ""
+	if partition := aws.PartitionOf(s.region).Name; !s.eks && partition == "aws-us-gov" {
+		image = "\n// Flatcar, the default, publishes no image here.\nmachines: os: \"ubuntu\"\n"
+	} else if !s.eks && partition != "aws" && partition != "aws-cn" {
+		image = "\n// No OS publishes an image here: put in the ID of your own Flatcar image.\nmachines: imageID: \"ami-00000000000000000\"\n"
+	}
+	return fmt.Sprintf(starterText, s.name, s.region, version, cueList(s.zones), image, controlPlane)
+}
+
+func (s starter) etcdSubnets() []string {
+	subnets := make([]string, len(s.zones))
+	for i, zone := range s.zones {
+		subnets[i] = "etcd-" + strings.TrimPrefix(zone, s.region)
+	}
+	return subnets
+}
+
+func cueList(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+const starterText = `// Run "kac explain" for the fields, and "kac explain network.zones" for one of them.
+
+// Every stack's name starts with the cluster's, so it cannot change later.
+name:   %q
+region: %q
+
+kubernetes: version: %q
+
+// kac makes a VPC with subnets and a NAT gateway in each zone.
+network: zones: %s
+%s
+%s
+
+// Each pool is a stack of its own. For a range, write min and max in place of count.
+nodePools: general: {
+	count:        3
+	instanceType: "m6i.large"
+}
+`
+
+const selfManagedStarter = `// Members go to these subnets in turn. Naming them keeps a new zone from moving a member.
+etcd: {
+	count:   3
+	subnets: %s
+}
+
+controllers: count: 2
+
+// The API is open to the internet, behind client certificates. To narrow that:
+// apiEndpoints: default: allowedCIDRs: ["203.0.113.0/24"]`
+
+const eksStarter = `// AWS runs the control plane. Whoever deploys the cluster is its first admin.
+eks: {}`
