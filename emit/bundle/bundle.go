@@ -33,9 +33,10 @@ func New(p *plan.Plan, stacks []*cfn.Stack, files map[string][]byte, assets []ma
 	files[deployName] = deployScript
 	m := manifest.Manifest{
 		Assets:                 byKey(assets),
-		Bucket:                 valueOf(p, p.Bucket, "assets", "Bucket"),
+		Bucket:                 valueOf(p, p.Bucket, cfn.AssetsStack, "Bucket"),
 		Cluster:                p.Name,
 		Credentials:            credentialsOf(p),
+		DNSSuffix:              p.Partition.DNSSuffix,
 		Files:                  make(map[string]string, len(files)),
 		FleetKey:               p.FleetKey,
 		FormatVersion:          manifest.FormatVersion,
@@ -54,10 +55,10 @@ func New(p *plan.Plan, stacks []*cfn.Stack, files map[string][]byte, assets []ma
 	}
 	if p.Issuer != nil && p.Issuer.CreateBucket {
 		domain, _ := p.Issuer.Host[1:].Literal()
-		m.Issuer = &manifest.Issuer{Bucket: valueOf(p, p.Issuer.Host[:1], "assets", "IssuerBucket"), Domain: strings.TrimPrefix(domain, ".")}
+		m.Issuer = &manifest.Issuer{Bucket: valueOf(p, p.Issuer.Host[:1], cfn.AssetsStack, "IssuerBucket"), Domain: strings.TrimPrefix(domain, ".")}
 	}
 	if p.EKS != nil {
-		m.EKSCluster, m.Addons = p.Name, addonsOf(p)
+		m.EKS, m.Addons = eksOf(p), addonsOf(p)
 	} else {
 		m.CredentialsPath = p.Credentials.Path
 	}
@@ -74,6 +75,10 @@ func valueOf(p *plan.Plan, value plan.Value, stack, output string) manifest.Valu
 	if text, known := value.Literal(); known {
 		return manifest.Value{Value: text}
 	}
+	return outputOf(p, stack, output)
+}
+
+func outputOf(p *plan.Plan, stack, output string) manifest.Value {
 	return manifest.Value{Stack: cfn.StackName(p.Name, stack), Output: output}
 }
 
@@ -131,7 +136,7 @@ func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {
 		host.Configs = append(host.Configs, ConfigPath(config))
 	}
 	for _, setting := range h.Boot.Settings {
-		host.Settings[setting.Name] = valueOf(p, setting.Value, "control-plane", cfn.SettingOutput(setting.Name))
+		host.Settings[setting.Name] = valueOf(p, setting.Value, cfn.ControlPlaneStack, cfn.SettingOutput(setting.Name))
 	}
 	return host
 }
@@ -142,6 +147,20 @@ func ConfigPath(config *plan.Config) string {
 		return "userdata/" + config.Name + ".ign"
 	}
 	return "userdata/" + config.Name + ".yaml"
+}
+
+func eksOf(p *plan.Plan) *manifest.EKS {
+	eks := &manifest.EKS{
+		CertificateAuthority: outputOf(p, cfn.ControlPlaneStack, cfn.EKSCertificateOutput),
+		Endpoint:             outputOf(p, cfn.ControlPlaneStack, cfn.EKSEndpointOutput),
+	}
+	for _, role := range p.ServiceAccountRoles {
+		if !role.PodIdentity {
+			arn := outputOf(p, cfn.ControlPlaneStack, cfn.ServiceAccountRoleOutput(role.Name))
+			eks.ServiceAccounts = append(eks.ServiceAccounts, manifest.ServiceAccount{Name: role.ServiceAccount, Namespace: role.Namespace, RoleARN: arn})
+		}
+	}
+	return eks
 }
 
 func addonsOf(p *plan.Plan) []manifest.Addon {

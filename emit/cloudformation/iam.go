@@ -9,7 +9,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-func serviceAccountRoleID(name string) string { return "ServiceAccountRole" + cfn.ID(name) }
+func serviceAccountRoleID(name string) string { return cfn.ServiceAccountRoleOutput(name) }
 
 func policyDocument(statements ...any) cfn.Object {
 	return cfn.Object{"Version": "2012-10-17", "Statement": statements}

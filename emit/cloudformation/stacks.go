@@ -15,10 +15,10 @@ import (
 
 // The stacks' base names.
 const (
-	assetsStack       = "assets"
+	assetsStack       = cfn.AssetsStack
 	networkStack      = "network"
 	etcdStack         = "etcd"
-	controlPlaneStack = "control-plane"
+	controlPlaneStack = cfn.ControlPlaneStack
 )
 
 type builder struct {

@@ -14,7 +14,9 @@ import (
 	"strings"
 )
 
-func newCertificateKey() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
+func newCertificateKey() (crypto.Signer, error) {
+	return ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+}
 
 // key returns the key in the file, or a new one if there is no file; nil after a fault.
 func (s *survey) key(name string, generate func() (crypto.Signer, error)) crypto.Signer {

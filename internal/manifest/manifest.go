@@ -23,7 +23,8 @@ type Manifest struct {
 	// Credentials name files of the folder at CredentialsPath, which is seen from the bundle.
 	Credentials     []Object          `json:"credentials"`
 	CredentialsPath string            `json:"credentialsPath,omitempty"`
-	EKSCluster      string            `json:"eksCluster,omitempty"`
+	DNSSuffix       string            `json:"dnsSuffix"`
+	EKS             *EKS              `json:"eks,omitempty"`
 	Files           map[string]string `json:"files"` // path to SHA-256
 	FleetKey        string            `json:"fleetKey,omitempty"`
 	FormatVersion   int               `json:"formatVersion"`
@@ -74,6 +75,20 @@ type Value struct {
 type Issuer struct {
 	Bucket Value  `json:"bucket"`
 	Domain string `json:"domain"`
+}
+
+// EKS is how the pipeline reaches an EKS cluster's API, and the service accounts that it makes there.
+type EKS struct {
+	CertificateAuthority Value            `json:"certificateAuthority"`
+	Endpoint             Value            `json:"endpoint"`
+	ServiceAccounts      []ServiceAccount `json:"serviceAccounts,omitempty"`
+}
+
+// ServiceAccount takes its role through an annotation. Those with Pod Identity need none.
+type ServiceAccount struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	RoleARN   Value  `json:"roleARN"`
 }
 
 // Addon is a Kubernetes manifest, or the values of a Helm release.

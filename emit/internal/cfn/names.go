@@ -51,3 +51,14 @@ func StackName(cluster, base string) string { return cluster + "-" + base }
 func DescriptionSuffix(cluster string) string {
 	return " of the Kubernetes cluster " + cluster + ", written by kac"
 }
+
+// The base names of the stacks, and the outputs of an EKS control plane, that pipelines read.
+const (
+	AssetsStack          = "assets"
+	ControlPlaneStack    = "control-plane"
+	EKSEndpointOutput    = "Endpoint"
+	EKSCertificateOutput = "CertificateAuthorityData"
+)
+
+// ServiceAccountRoleOutput names a service account's role, and the control-plane stack's output with its ARN.
+func ServiceAccountRoleOutput(name string) string { return "ServiceAccountRole" + ID(name) }
