@@ -26,8 +26,8 @@ readonly inline_template_bytes=51200 old_image_days=180 poll_seconds=10
 
 say() { printf '%s\n' "$*"; }
 warn() { printf 'warning: %s\n' "$*" >&2; }
-die() { printf 'error: %s\n' "$*" >&2 && exit 1; }
-misused() { printf 'deploy.sh: %s\nRun "deploy.sh --help" for usage.\n' "$*" >&2 && exit 2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+misused() { printf 'deploy.sh: %s\nRun "deploy.sh --help" for usage.\n' "$*" >&2; exit 2; }
 have() { command -v "$1" >/dev/null; }
 need() { have "$1" || die "$1 is not on the PATH"; }
 among() { case " $2 " in *" $1 "*) ;; *) return 1 ;; esac; }
@@ -519,7 +519,7 @@ list_kept() {
     say "To use the name $cluster with this bucket again, restore a snapshot or move $cluster/etcd/ away."
 }
 
-parse_arguments "$@"
+parse_arguments ${1+"$@"}
 need jq
 need aws
 open_bundle
