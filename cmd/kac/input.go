@@ -38,6 +38,7 @@ func inputFlags(flags *pflag.FlagSet) *input {
 // formatFlag is for commands whose standard output is free to carry diagnostics.
 func (in *input) formatFlag(flags *pflag.FlagSet) {
 	flags.StringVar(&in.format, "format", in.format, "write diagnostics as `FORMAT`: text, or on standard output json, sarif or github")
+	offerChoices(flags, "format", "text", "json", "sarif", "github")
 }
 
 // plans compiles every chosen cluster and reports the faults. The plans come in the order of their keys.
