@@ -1,0 +1,123 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+var kindOrder = []spec.SubnetKind{spec.PublicSubnet, spec.PrivateSubnet, spec.EtcdSubnet}
+
+// network draws a column for each zone, and returns the VPC's frame.
+func (d drawing) network() string {
+	n := d.plan.Network
+	zones := map[string][]plan.Subnet{}
+	for _, subnet := range n.Subnets {
+		zones[subnet.Zone] = append(zones[subnet.Zone], subnet)
+	}
+	title := "VPC " + n.CIDRs[0].String()
+	if !n.CreateVPC {
+		title = "existing " + title
+	}
+	return d.frame(frame, title, "LR", func() {
+		var columns []string
+		for _, name := range slices.Sorted(maps.Keys(zones)) {
+			columns = append(columns, d.frame(zone, name, "TB", func() { d.subnets(zones[name]) }))
+		}
+		d.inOrder(columns)
+	})
+}
+
+func (d drawing) subnets(subnets []plan.Subnet) {
+	slices.SortStableFunc(subnets, func(a, b plan.Subnet) int {
+		return cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind))
+	})
+	var rows []string
+	for _, subnet := range subnets {
+		look := private
+		if subnet.Kind == spec.PublicSubnet {
+			look = public
+		}
+		occupants := d.occupants(subnet)
+		if len(occupants) == 0 {
+			rows = append(rows, d.box(look, subnet.Name+" · "+subnet.CIDR.String()))
+			continue
+		}
+		rows = append(rows, d.frame(look, subnet.Name+" · "+subnet.CIDR.String(), "LR", func() {
+			for row := range slices.Chunk(occupants, 2) {
+				var boxes []string
+				for _, o := range row {
+					boxes = append(boxes, d.box(o.class, o.name))
+				}
+				d.inOrder(boxes)
+			}
+		}))
+	}
+	d.inOrder(rows)
+}
+
+type occupant struct {
+	class class
+	name  string
+}
+
+func (d drawing) occupants(subnet plan.Subnet) (found []occupant) {
+	p := d.plan
+	for _, lb := range p.LoadBalancers {
+		if slices.Contains(lb.Subnets, subnet.Name) {
+			found = append(found, occupant{endpoint, d.loadBalancerName(lb)})
+		}
+	}
+	if p.Controllers != nil && slices.Contains(p.Controllers.Subnets, subnet.Name) {
+		found = append(found, occupant{controllers, "controllers"})
+	}
+	for _, member := range p.Etcd.Members {
+		if member.Subnet == subnet.Name {
+			found = append(found, occupant{etcd, member.Name + " · " + member.IP.String()})
+		}
+	}
+	own, rest := shown(slices.DeleteFunc(slices.Clone(p.Pools), func(p *plan.Pool) bool { return !slices.Contains(p.Subnets, subnet.Name) }))
+	for _, p := range own {
+		found = append(found, occupant{pool, "pool " + p.Name})
+	}
+	if len(rest) > 0 {
+		found = append(found, occupant{pool, count(len(rest), "more pool")})
+	}
+	found = append(found, d.hostsIn(subnet.CIDR)...)
+	if slices.ContainsFunc(p.Network.NATGateways, func(g plan.NATGateway) bool { return g.Subnet == subnet.Name }) {
+		found = append(found, occupant{gateway, "NAT gateway"})
+	}
+	return found
+}
+
+func (d drawing) loadBalancerName(lb plan.LoadBalancer) string {
+	if lb.Name != plan.NodesLoadBalancer {
+		for _, e := range d.plan.Endpoints {
+			if e.LoadBalancer == lb.Name {
+				return "endpoint " + e.Name
+			}
+		}
+	}
+	return "endpoint for nodes"
+}
+
+// hostsIn places existing machines by their addresses.
+func (d drawing) hostsIn(cidr netip.Prefix) (found []occupant) {
+	for _, host := range d.plan.Hosts {
+		if !cidr.Contains(host.PrivateAddress) {
+			continue
+		}
+		o := occupant{pool, "workers " + host.Group}
+		if host.ControlPlane {
+			o = occupant{controllers, "controller · " + host.PrivateAddress.String()}
+		}
+		if !slices.Contains(found, o) {
+			found = append(found, o)
+		}
+	}
+	return found
+}

@@ -1,0 +1,117 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/kac-project/kac/internal/plan"
+)
+
+// traffic draws how people and nodes reach the API server, and how it reaches etcd.
+func (d drawing) traffic() {
+	server := d.controlPlane()
+	clients := map[bool]string{}
+	endpoints := map[string]string{}
+	for _, e := range d.plan.Endpoints {
+		if clients[e.Public] == "" {
+			clients[e.Public] = d.box(people, map[bool]string{true: "Internet", false: "Private network"}[e.Public])
+		}
+		endpoints[e.Name] = d.endpoint("endpoint "+e.Name, e)
+		d.arrow(clients[e.Public], endpoints[e.Name])
+		d.arrow(endpoints[e.Name], server)
+	}
+
+	entrance := cmp.Or(endpoints[d.plan.NodeEndpoint.Name], server)
+	if d.plan.NodeEndpoint.LoadBalancer == plan.NodesLoadBalancer {
+		entrance = d.endpoint("endpoint for nodes", d.plan.NodeEndpoint)
+		d.arrow(entrance, server)
+	}
+	for _, workers := range d.workers() {
+		d.arrow(workers, entrance)
+	}
+}
+
+// controlPlane returns the box of the API servers.
+func (d drawing) controlPlane() string {
+	if d.plan.EKS != nil {
+		return d.box(controllers, "EKS control plane", "run by AWS")
+	}
+	members := d.plan.Etcd.Members
+	var server, store string
+	if group := d.plan.Controllers; group != nil {
+		server = d.box(controllers, "controllers", machines(group), software(group))
+		store = d.box(etcd, "etcd", fmt.Sprintf("%d × %s", len(members), members[0].Group.InstanceTypes[0]), software(members[0].Group))
+	} else {
+		server = d.box(controllers, "controllers", count(len(members), "existing host"))
+		store = d.box(etcd, "etcd", "on the same hosts")
+	}
+	d.arrow(server, store)
+	return server
+}
+
+func (d drawing) endpoint(title string, e plan.Endpoint) string {
+	address := fmt.Sprintf("port %d", e.Port)
+	if host, _ := e.Host.Literal(); host != "" {
+		address = fmt.Sprintf("%s:%d", host, e.Port)
+	}
+	kind := "existing address"
+	switch {
+	case d.plan.EKS != nil:
+		kind = "run by AWS"
+	case e.LoadBalancer != "" && e.Public:
+		kind = "public load balancer"
+	case e.LoadBalancer != "":
+		kind = "internal load balancer"
+	}
+	return d.box(endpoint, title, kind, address)
+}
+
+func (d drawing) workers() (boxes []string) {
+	own, rest := shown(d.plan.Pools)
+	for _, p := range own {
+		details := software(&p.Group)
+		if p.EKS != nil && p.EKS.Managed {
+			details += ", managed"
+		}
+		boxes = append(boxes, d.box(pool, "pool "+p.Name, machines(&p.Group), details))
+	}
+	if len(rest) > 0 {
+		least, most := 0, 0
+		for _, p := range rest {
+			least, most = least+p.Min, most+p.Max
+		}
+		boxes = append(boxes, d.box(pool, count(len(rest), "more pool"), size(least, most)+" machines"))
+	}
+
+	var groups []string
+	hosts := map[string]int{}
+	for _, host := range d.plan.Hosts {
+		if host.ControlPlane {
+			continue
+		}
+		if hosts[host.Group]++; hosts[host.Group] == 1 {
+			groups = append(groups, host.Group)
+		}
+	}
+	for _, group := range groups {
+		boxes = append(boxes, d.box(pool, "workers "+group, count(hosts[group], "existing host")))
+	}
+	return boxes
+}
+
+func machines(group *plan.Group) string {
+	types := group.InstanceTypes[0]
+	if len(group.InstanceTypes) > 1 {
+		types += " or others"
+	}
+	return size(group.Min, group.Max) + " × " + types
+}
+
+func software(group *plan.Group) string {
+	details := []string{string(group.Image.OS), string(group.Image.Architecture)}
+	if group.Spot != nil {
+		details = append(details, "spot")
+	}
+	return strings.Join(details, ", ")
+}
