@@ -84,6 +84,7 @@ func (c *compilation) planPodRange() {
 	s, n := c.spec.Network, &c.plan.Network
 	at := networkField("podCIDR")
 	n.PodCIDR, n.NodePrefixLength = c.network(at, s.PodCIDR), s.NodePrefixLength
+	n.CNI = s.CNI
 	const note = "the size of a node's share is set here"
 	switch nodeBits := n.NodePrefixLength - n.PodCIDR.Bits(); {
 	case nodeBits < 0:

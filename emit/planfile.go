@@ -15,6 +15,7 @@ func describe(p *plan.Plan) planfile.Plan {
 	file := planfile.Plan{
 		APIEndpoints:        map[string]planfile.Endpoint{},
 		Cluster:             p.Name,
+		CNI:                 n.CNI,
 		DNSServiceIP:        n.DNSServiceIP,
 		Etcd:                planfile.Etcd{Endpoints: append([]string{}, p.Etcd.Endpoints...), InitialCluster: p.Etcd.InitialCluster, Members: []planfile.EtcdMember{}},
 		ExistingRoles:       map[string]planfile.Permissions{},

@@ -57,6 +57,7 @@ type Network struct {
 	NATGateways     []NATGateway
 	S3Endpoint      bool
 
+	CNI                 string // empty under EKS
 	PodCIDR             netip.Prefix
 	NodePrefixLength    int
 	ServiceCIDR         netip.Prefix

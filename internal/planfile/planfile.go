@@ -22,6 +22,7 @@ const (
 type Plan struct {
 	APIEndpoints map[string]Endpoint `json:"apiEndpoints"`
 	Cluster      string              `json:"cluster"`
+	CNI          string              `json:"cni,omitempty"`
 	Controllers  *Group              `json:"controllers,omitempty"`
 	DNSServiceIP netip.Addr          `json:"dnsServiceIP"`
 	Etcd         Etcd                `json:"etcd"`

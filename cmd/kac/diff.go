@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kac-project/kac/emit/diff"
+)
+
+var _ = register(command{
+	name:      "diff",
+	arguments: "OLD_DIR NEW_DIR",
+	summary:   "Say what deploying a new bundle over an old one changes, rolls or destroys",
+	details: `
+Each folder holds one bundle or a fleet. An empty OLD_DIR stands for a first deployment.
+It exits 0 without differences, 3 with some, and 4 if one loses data or identity or cannot be deployed.
+
+  kac compile cluster.cue -o next/
+  kac diff out/ next/`,
+	setup: func(flags *pflag.FlagSet) action {
+		formats := []string{"text", "markdown", "json"}
+		format := flags.String("format", "text", "write `FORMAT`: text, markdown for a pull request's comment, or json")
+		offerChoices(flags, "format", formats...)
+		only := flags.StringSlice("cluster", nil, "in a fleet, only the cluster `NAME`; repeat it for more")
+		return func(c console, args []string) error {
+			if !slices.Contains(formats, *format) {
+				return usageError(fmt.Sprintf("unknown format %q; use text, markdown or json", *format))
+			}
+			if len(args) != 2 {
+				return usageError("name two folders that kac compile wrote: the old one, then the new one")
+			}
+			report, err := diff.Compare(args[0], args[1], *only...)
+			if err != nil {
+				return err
+			}
+			var text string
+			switch *format {
+			case "markdown":
+				text = report.Markdown()
+			case "json":
+				text = report.JSON()
+			default:
+				text = report.Text(colourful(c.stdout))
+			}
+			if _, err := io.WriteString(c.stdout, text); err != nil {
+				return err
+			}
+			return map[diff.Verdict]error{diff.Changed: exitDifferences, diff.Destructive: exitDestructive}[report.Verdict]
+		}
+	},
+})

@@ -1,0 +1,95 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kac-project/kac/internal/planfile"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// comparePlans finds what templates do not show: to CloudFormation, a new service range is only new user data.
+func (c *comparison) comparePlans() {
+	c.Plan = append(c.Plan, compare(c.old.planDocument, c.new.planDocument)...)
+	before, after := c.old.plan, c.new.plan
+	if before.Mode != after.Mode {
+		c.find(modeChanged, fmt.Sprintf("%s -> %s", before.Mode, after.Mode))
+		return
+	}
+	for _, change := range c.Plan {
+		switch {
+		case touchesAny("podCIDR", "serviceCIDR", "dnsServiceIP")(change):
+			c.find(rangeChanged, change.String())
+		case change.touches("cni") && change.Old != nil:
+			c.find(cniChanged, change.String())
+		case change.touches("nodePrefixLength"):
+			c.find(nodeRangeSize, change.String())
+		case change.touches("existingRoles") && change.New != nil:
+			c.find(ownRoleChanged, change.String())
+		}
+	}
+	for _, name := range keysOf(before.APIEndpoints, nil) {
+		switch is, stays := after.APIEndpoints[name]; {
+		case !stays:
+			c.find(endpointMoved, name+" is removed")
+		case is.Host != before.APIEndpoints[name].Host || is.Port != before.APIEndpoints[name].Port:
+			c.find(endpointMoved, fmt.Sprintf("%s: %s -> %s", name, endpointAddress(before.APIEndpoints[name]), endpointAddress(is)))
+		}
+	}
+	c.compareVersions(before, after)
+	c.compareMembers(before.Etcd.Members, after.Etcd.Members)
+}
+
+func endpointAddress(e planfile.Endpoint) string {
+	if e.Host == "" {
+		e.Host = "<generated name>"
+	}
+	return fmt.Sprintf("%s:%d", e.Host, e.Port)
+}
+
+func (c *comparison) compareVersions(before, after planfile.Plan) {
+	was, is := before.KubernetesVersion, after.KubernetesVersion
+	step := fmt.Sprintf("%s -> %s", was, is)
+	switch {
+	case is.Minor() > was.Minor()+1:
+		c.find(minorSkipped, step)
+	case is.Minor() < was.Minor():
+		c.find(downgraded, step)
+	case older(is, was):
+		c.find(olderVersion, "control plane: "+step)
+	}
+
+	const kubeletSkew = 3 // Kubernetes' version skew policy
+	for _, name := range keysOf(before.NodePools, nil) {
+		running, next := before.NodePools[name].KubernetesVersion, after.NodePools[name].KubernetesVersion
+		if is.Minor()-running.Minor() > kubeletSkew {
+			c.find(kubeletsBehind, fmt.Sprintf("pool-%s runs %s", name, running))
+		}
+		if followsServer := running == was && next == is; next != "" && older(next, running) && !followsServer {
+			c.find(olderVersion, fmt.Sprintf("pool-%s: %s -> %s", name, running, next))
+		}
+	}
+}
+
+func older(a, b spec.Version) bool {
+	patchA, _ := a.Patch()
+	patchB, _ := b.Patch()
+	return slices.Compare([]int{a.Minor(), patchA}, []int{b.Minor(), patchB}) < 0
+}
+
+func (c *comparison) compareMembers(before, after []planfile.EtcdMember) {
+	if len(before) != len(after) {
+		c.find(etcdResized, fmt.Sprintf("%d -> %d members", len(before), len(after)))
+	}
+	place := func(m planfile.EtcdMember) string {
+		if m.Zone == "" {
+			return m.IP.String()
+		}
+		return fmt.Sprintf("%s in %s", m.IP, m.Zone)
+	}
+	for i := range min(len(before), len(after)) {
+		if was, is := place(before[i]), place(after[i]); was != is {
+			c.find(etcdMoved, fmt.Sprintf("%s: %s -> %s", before[i].Name, was, is))
+		}
+	}
+}

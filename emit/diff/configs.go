@@ -1,0 +1,130 @@
+package diff
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// contents is what a config puts on a machine, by names such as "/etc/motd" and "/etc/motd (attributes)".
+// Ignition and cloud-config give the same names, so that a change of operating system compares too.
+type contents map[string]string
+
+const (
+	unitFolder    = "/etc/systemd/system/"
+	otherSettings = "other settings"
+	wholeText     = "user data"
+)
+
+// unpack takes a config apart. What it does not know stays in, as text, so that no change goes unseen.
+func unpack(config string) contents {
+	found := contents{}
+	var document object
+	switch {
+	case config == "":
+		return found
+	case decode([]byte(config), &document) == nil && document["ignition"] != nil:
+		found.addIgnition(document)
+	case strings.HasPrefix(config, "#cloud-config") && yaml.Unmarshal([]byte(config), &document) == nil:
+		found.addCloudConfig(document)
+	default:
+		return contents{wholeText: config}
+	}
+	found[otherSettings] = encode(document, "  ")
+	return found
+}
+
+// take removes a list from a document, and returns its objects.
+func take(parent any, field string) (elements []object) {
+	for _, element := range listAt(parent, field) {
+		o, ok := element.(object)
+		if !ok {
+			return nil
+		}
+		elements = append(elements, o)
+	}
+	if elements != nil {
+		delete(parent.(object), field)
+	}
+	return elements
+}
+
+func (c contents) add(name, text string, attributes object) {
+	c[name] += text
+	for _, key := range keysOf(attributes, nil) {
+		c[name+" (attributes)"] += key + ": " + show(attributes[key]) + "\n"
+	}
+}
+
+// addFile leaves out the usual mode, so that a new file is one entry.
+func (c contents) addFile(name, text string, attributes object) {
+	if attributes["mode"] == "0644" {
+		delete(attributes, "mode")
+	}
+	c.add(name, text, attributes)
+}
+
+func (c contents) addIgnition(document object) {
+	for _, file := range take(document["storage"], "files") {
+		attributes := without(file, "path")
+		text, inline := dataURL(textAt(file, "contents", "source"))
+		if inline && textAt(file, "contents", "compression") == "" {
+			delete(attributes, "contents")
+		} else {
+			text = ""
+		}
+		if file["overwrite"] == true {
+			delete(attributes, "overwrite")
+		}
+		if file["mode"] != nil {
+			attributes["mode"] = fmt.Sprintf("%04o", numberAt(file, "mode"))
+		}
+		c.addFile(textAt(file, "path"), text, attributes)
+	}
+	for _, unit := range take(document["systemd"], "units") {
+		name := unitFolder + textAt(unit, "name")
+		for _, dropin := range take(unit, "dropins") {
+			c.add(name+".d/"+textAt(dropin, "name"), textAt(dropin, "contents"), nil)
+		}
+		if rest := without(unit, "name"); len(rest) > 0 {
+			c.add(name, textAt(unit, "contents"), without(rest, "contents"))
+		}
+	}
+	for _, section := range []string{"storage", "systemd"} {
+		if same(document[section], object{}) {
+			delete(document, section)
+		}
+	}
+}
+
+func dataURL(source string) (text string, ok bool) {
+	kind, data, found := strings.Cut(source, ",")
+	switch {
+	case !found || !strings.HasPrefix(kind, "data:"):
+		return "", false
+	case strings.HasSuffix(kind, ";base64"):
+		decoded, err := base64.StdEncoding.DecodeString(data)
+		return string(decoded), err == nil
+	}
+	text, err := url.PathUnescape(data)
+	return text, err == nil
+}
+
+func (c contents) addCloudConfig(document object) {
+	for _, file := range take(document, "write_files") {
+		text, attributes := textAt(file, "content"), without(file, "path", "content", "permissions")
+		if encoding := textAt(file, "encoding"); encoding == "b64" || encoding == "base64" {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				text = string(decoded)
+				delete(attributes, "encoding")
+			}
+		}
+		if file["permissions"] != nil {
+			attributes["mode"] = file["permissions"]
+		}
+		c.addFile(textAt(file, "path"), text, attributes)
+	}
+}

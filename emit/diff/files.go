@@ -1,0 +1,163 @@
+package diff
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/planfile"
+)
+
+// fileKey makes one entry of a change that many configs share.
+type fileKey struct {
+	name   string
+	action action
+	diff   string
+}
+
+// compareFiles covers all but the templates, the plan and the manifest.
+func (c *comparison) compareFiles() {
+	for _, file := range keysOf(c.old.files, c.new.files) {
+		before, was := c.old.files[file]
+		after, is := c.new.files[file]
+		switch {
+		case file == planfile.Name, path.Dir(file) == "cloudformation", was && is && bytes.Equal(before, after):
+		case !was:
+			if previous, found := c.old.files[otherFormat(file)]; found {
+				c.compareConfigs(file, unpack(string(previous)), unpack(string(after)))
+			}
+			c.Files = append(c.Files, &fileChange{Name: file, Action: added})
+		case !is:
+			c.Files = append(c.Files, &fileChange{Name: file, Action: removed})
+			if path.Dir(file) == "addons" {
+				c.find(addonRemoved, stem(file))
+			}
+		case isConfig(file) && c.compareConfigs(file, unpack(string(before)), unpack(string(after))):
+		default:
+			c.Files = append(c.Files, &fileChange{Name: file, Action: updated, Diff: c.unified(string(before), string(after))})
+		}
+	}
+}
+
+// otherFormat returns what a config is called on the other kind of operating system, or "".
+func otherFormat(file string) string {
+	if !isConfig(file) {
+		return ""
+	}
+	return "userdata/" + stem(file) + map[string]string{".ign": ".yaml", ".yaml": ".ign"}[path.Ext(file)]
+}
+
+// compareConfigs reports whether it found any difference.
+func (c *comparison) compareConfigs(source string, before, after contents) (differ bool) {
+	for _, name := range keysOf(before, after) {
+		old, was := before[name]
+		now, is := after[name]
+		if was && is && old == now {
+			continue
+		}
+		differ = true
+		key := fileKey{name, updated, c.unified(old, now)}
+		if !was {
+			key.action = added
+		} else if !is {
+			key.action = removed
+		}
+		change := c.fileChanges[key]
+		if change == nil {
+			change = &fileChange{Name: name, Action: key.action, Diff: key.diff}
+			c.fileChanges[key], c.Files = change, append(c.Files, change)
+		}
+		change.In = append(change.In, source)
+	}
+	return differ
+}
+
+// unified remembers its results, as a change to `machines` is the same in every pool.
+func (c *comparison) unified(before, after string) string {
+	diff, known := c.sharedDiffs[[2]string{before, after}]
+	if !known {
+		diff = strings.TrimPrefix(udiff.Unified("old", "new", legible(before), legible(after)), "--- old\n+++ new\n")
+		c.sharedDiffs[[2]string{before, after}] = diff
+	}
+	return diff
+}
+
+func legible(text string) string {
+	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+		return text
+	}
+	return fmt.Sprintf("%d bytes that are not text, with SHA-256 %x\n", len(text), sha256.Sum256([]byte(text)))
+}
+
+var digest = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
+
+// withConfigNames puts the names of the configs that a stub fetches in place of their hashes.
+func (c *cluster) withConfigNames(stub string) (named string, configs []string) {
+	named = digest.ReplaceAllStringFunc(stub, func(hash string) string {
+		file, ours := c.configs[hash]
+		if !ours {
+			return hash
+		}
+		if !slices.Contains(configs, file) {
+			configs = append(configs, file)
+		}
+		return "<" + stem(file) + ">"
+	})
+	return named, configs
+}
+
+// compareUserData adds what changed in a launch template's own user data to the files, and says why it differs.
+func (c *comparison) compareUserData(source, before, after string) string {
+	before, _ = c.old.withConfigNames(before)
+	after, configs := c.new.withConfigNames(after)
+	var causes []string
+	for _, file := range configs {
+		if c.old.manifest.Files[file] != c.new.manifest.Files[file] {
+			causes = append(causes, file)
+		}
+	}
+	if c.compareConfigs(source, unpack(before), unpack(after)) || len(causes) == 0 {
+		causes = append(causes, "the text in the launch template")
+	}
+	return "changes with " + strings.Join(causes, " and ")
+}
+
+// compareManifests covers what the manifest alone says, such as a Helm chart's version.
+func (c *comparison) compareManifests() {
+	rest := func(of *cluster) string {
+		return encode(without(of.manifestDocument, "assets", "credentials", "files", "fleetKey", "stacks"), "  ")
+	}
+	if diff := c.unified(rest(c.old), rest(c.new)); diff != "" {
+		c.Files = append(c.Files, &fileChange{Name: manifest.Name, Action: updated, Diff: diff})
+	}
+
+	had := map[string]bool{}
+	for _, credential := range c.old.manifest.Credentials {
+		had[credential.File] = true
+	}
+	for _, credential := range c.new.manifest.Credentials {
+		// Of the folder's files, only the etcd members' depend on the input.
+		if file := credential.File; !had[file] && (len(c.old.manifest.Credentials) == 0 || strings.HasPrefix(file, "etcd-")) {
+			had[file] = true
+			c.find(newCredentials, file)
+		}
+	}
+
+	provisioned := map[string]bool{}
+	for _, host := range c.old.manifest.Hosts {
+		provisioned[host.Name] = true
+	}
+	for _, host := range c.new.manifest.Hosts {
+		if provisioned[host.Name] && slices.ContainsFunc(host.Configs, func(file string) bool { return !bytes.Equal(c.old.files[file], c.new.files[file]) }) {
+			c.find(hostChanged, fmt.Sprintf("%s at %s", host.Name, host.PrivateAddress))
+		}
+	}
+}

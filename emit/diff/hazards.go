@@ -1,0 +1,79 @@
+package diff
+
+func destructive(code, message, hint string) hazard { return hazard{code, true, message, hint} }
+
+func warning(code, message, hint string) hazard { return hazard{code, false, message, hint} }
+
+const (
+	needsNewCluster = "Undo this, or make a new cluster and move the workloads."
+)
+
+// What loses data or identity.
+var (
+	clusterRemoved = destructive("cluster-removed", "A cluster leaves the fleet.",
+		"Its stacks keep running, and no bundle describes them any more.")
+	anotherCluster = destructive("another-cluster", "The name or region changes, so this deploys a new, empty cluster.",
+		"The old cluster's stacks keep running, and no bundle describes them any more.")
+	modeChanged  = destructive("mode-changed", "Someone else runs the control plane, and the cluster's state does not move with it.", needsNewCluster)
+	rangeChanged = destructive("range-changed", "Running pods and services hold addresses that cannot change.", needsNewCluster)
+	cniChanged   = destructive("cni-changed", "The pod network changes under running pods, and the old one is not uninstalled.", needsNewCluster)
+	minorSkipped = destructive("minor-skipped", "The control plane skips a Kubernetes minor.", "Deploy each minor in turn.")
+	downgraded   = destructive("downgrade", "The control plane goes back a Kubernetes minor, and may not read what the newer one stored.", "")
+	etcdMoved    = destructive("etcd-moved", "An etcd member moves, and its peers know it by its address.",
+		"Keep the members where they are with etcd.subnets or etcd.members.")
+	etcdResized = destructive("etcd-resized", "The number of etcd members changes, and a deployment does not change a running etcd's membership.",
+		"Undo this, or restore a snapshot into the new set of members.")
+	volumeShrunk = destructive("volume-shrunk", "A volume shrinks, which EBS refuses.", "Keep at least its present size.")
+	dataLost     = destructive("data-lost", "A resource that holds data is deleted, or replaced by an empty one.",
+		"To keep the old one, deploy it with DeletionPolicy and UpdateReplacePolicy Retain first.")
+
+	volumeLost       = destructive("volume-lost", "A volume is removed or replaced, and the cluster loses its data.", "The zone and the key of a volume cannot change.")
+	interfaceLost    = destructive("interface-lost", "A network interface with a fixed address is removed or replaced.", "The etcd stack's policy refuses this for its members.")
+	vpcLost          = destructive("vpc-lost", "The VPC is removed or replaced, with everything in it.", needsNewCluster)
+	subnetReplaced   = destructive("subnet-replaced", "A subnet is replaced, with everything in it.", "Add a subnet under a new name, move to it, and then remove the old one.")
+	loadBalancerLost = destructive("load-balancer-lost", "A load balancer is removed or replaced, and its DNS name stops working.",
+		"Add an endpoint under a new name, and move its clients before the old one goes.")
+	eksClusterLost = destructive("eks-cluster-lost", "The EKS cluster is removed or replaced, with all of its Kubernetes objects.", needsNewCluster)
+)
+
+// What cannot be deployed in one step.
+var (
+	exportInUse = destructive("export-in-use", "An export changes or goes while a stack imports it, which CloudFormation refuses.",
+		"Take two deployments: stop using it in the first (and delete removed stacks), and change it in the second.")
+	typeChanged = destructive("type-changed", "A logical ID gets another resource type, which CloudFormation refuses.", "Give the resource a new logical ID.")
+	stillTaken  = destructive("still-taken", "A new resource needs a name or address that an old one still holds: CloudFormation creates before it deletes.",
+		"Choose another, or remove the old resource in a deployment of its own.")
+	subnetSwapped = destructive("load-balancer-subnet-swapped", "A load balancer changes its subnet within a zone, which takes two steps.",
+		"Drop the zone in one deployment, and add the new subnet in the next.")
+	eksZonesChanged = destructive("eks-zones-changed", "The zones of the EKS control plane change, which EKS refuses.",
+		"Keep its subnets in the first zones with eks.subnets. Pools can use other zones.")
+	nodeGroupMixed = destructive("node-group-mixed-update", "A managed node group gets a new version or launch template together with other changes, which EKS refuses.",
+		"Deploy the two one after the other.")
+)
+
+// What deploys, and wants a look.
+var (
+	stackRemoved = warning("stack-removed", "A stack is no longer in the bundle, and keeps running.",
+		"deploy.sh deletes such stacks only with --prune.")
+	subnetRemoved = warning("subnet-removed", "A subnet is deleted.",
+		"That fails while Kubernetes has a load balancer or an interface in it. Volumes need a node in their zone.")
+	addressReleased = warning("address-released", "A public address is released for good.", "Update the allow-lists that name it.")
+	dataLeftBehind  = warning("data-left-behind", "A resource that holds data stays in the account, but the cluster no longer uses it.", "Copy what you need from it.")
+	outage          = warning("outage", "A group has no machine in service for part of its update.", "")
+	scaledIn        = warning("scaled-in", "A group's greatest size falls, and Auto Scaling terminates the machines above it.", "Drain them first.")
+	sizeReset       = warning("size-reset", "New sizes for a managed node group also set its present size, whatever an autoscaler has made it.", "Deploy when the pool is small, or raise min for the time being.")
+	nodeGroupTags   = warning("node-group-tags", "A managed node group gets new stack tags and a new launch template at once, which EKS may refuse.",
+		"Deploy the tags under machines.tags first, and move them to tags afterwards.")
+	groupRemoved   = warning("group-removed", "A group is deleted with its machines.", "Drain them first.")
+	addonDeleted   = warning("addon-uninstalled", "An EKS add-on is uninstalled from the cluster.", "To keep it running, deploy it with preserveOnDelete first.")
+	notRolled      = warning("not-rolled", "A group has no rolling update, so only its future machines get the change.", "")
+	volumeModified = warning("volume-modified", "A volume is modified in place.", "EBS limits how soon it can be modified again, and does not shrink it in a rollback.")
+	olderVersion   = warning("older-version", "Machines go back to an older Kubernetes release.", "")
+	kubeletsBehind = warning("kubelets-behind", "Until a pool has rolled, its kubelets are more than three minors behind the control plane.", "Upgrade the pool first.")
+	nodeRangeSize  = warning("node-range-changed", "Only new nodes get a pod range of the new size.", "")
+	endpointMoved  = warning("endpoint-changed", "An API endpoint changes its address or goes.", "Hand out new kubeconfigs.")
+	ownRoleChanged = warning("role-needs-changed", "An IAM role that you supply needs other permissions.", "Grant what plan.json lists under existingRoles before you deploy.")
+	newCredentials = warning("credentials-needed", "The bundle needs credentials that the old one did not.", "Run kac credentials init before you deploy.")
+	addonRemoved   = warning("addon-removed", "An add-on is no longer applied, and its objects stay in the cluster.", "Delete them with kubectl or helm.")
+	hostChanged    = warning("host-changed", "The config of an existing host changes, and no stack applies it.", "Provision the host again.")
+)

@@ -1,0 +1,215 @@
+package diff
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// This file words the report. text.go and markdown.go lay the words out.
+
+// passage is a heading and its lines, which start with a sign as a unified diff's do.
+type passage struct {
+	heading string
+	lines   []string
+}
+
+var signs = map[action]string{added: "+", removed: "-", updated: "~", replaced: "!"}
+
+// mostLineRunes keeps a whole IAM statement, and cuts a minified file.
+const mostLineRunes = 400
+
+// printable spells out whatever could move a terminal's cursor or hide text, and cuts a long line.
+func printable(line string) string {
+	var text strings.Builder
+	for i, r := range []rune(line) {
+		switch {
+		case i == mostLineRunes:
+			return fmt.Sprintf("%s... (%d more characters)", text.String(), utf8.RuneCountInString(line)-i)
+		case r == '\t' || unicode.IsPrint(r):
+			text.WriteRune(r)
+		default:
+			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return text.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// some names the first few of many.
+func some(names []string) string {
+	const most = 6
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+}
+
+func (c *clusterReport) title() string { return c.Name + " in " + c.Region }
+
+// summary is one line, with nothing from a bundle in it.
+func (c *clusterReport) summary() string {
+	if c.Verdict == Unchanged {
+		return "no changes"
+	}
+	stacks, resources := map[action]int{}, map[action]int{}
+	for _, s := range c.Stacks {
+		stacks[s.Action]++
+		for _, r := range s.Resources {
+			resources[r.Action]++
+		}
+	}
+	var parts []string
+	for _, tally := range []struct {
+		noun   string
+		counts map[action]int
+	}{{"stack", stacks}, {"resource", resources}} {
+		var counted []string
+		for _, what := range []action{added, updated, replaced, removed} {
+			if n := tally.counts[what]; n > 0 && counted == nil {
+				counted = append(counted, count(n, tally.noun)+" "+string(what))
+			} else if n > 0 {
+				counted = append(counted, fmt.Sprintf("%d %s", n, what))
+			}
+		}
+		if counted != nil {
+			parts = append(parts, strings.Join(counted, ", "))
+		}
+	}
+	if parts == nil {
+		parts = []string{"no stack changes"}
+	}
+	switch len(c.Rolls) {
+	case 0:
+		if c.Verdict != Destructive && resources[removed]+stacks[removed] == 0 && c.Action != added {
+			parts = append(parts, "no machine is replaced")
+		}
+	case 1:
+		parts = append(parts, "1 group rolls")
+	default:
+		parts = append(parts, fmt.Sprintf("%d groups roll", len(c.Rolls)))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// tally counts a fleet's clusters by verdict.
+func (r *Report) tally() string {
+	counts := map[Verdict]int{}
+	for _, c := range r.clusters {
+		counts[c.Verdict]++
+	}
+	return fmt.Sprintf("%s: %d destructive, %d changed, %d unchanged",
+		count(len(r.clusters), "cluster"), counts[Destructive], counts[Changed], counts[Unchanged])
+}
+
+// alike is things that the report says the same about.
+type alike[T any] struct {
+	first T
+	names []string
+}
+
+// gatherAlike lets an edit of `machines` read as short for 300 pools as for one.
+func gatherAlike[T any](things []T, describe func(T) (name, rest string)) []*alike[T] {
+	var groups []*alike[T]
+	index := map[string]*alike[T]{}
+	for _, thing := range things {
+		name, rest := describe(thing)
+		if index[rest] == nil {
+			index[rest] = &alike[T]{first: thing}
+			groups = append(groups, index[rest])
+		}
+		index[rest].names = append(index[rest].names, name)
+	}
+	return groups
+}
+
+// rollLine is groups that roll alike.
+type rollLine struct {
+	roles, pace string
+	causes      []string
+}
+
+func (c *clusterReport) rollLines() (lines []rollLine) {
+	for _, group := range gatherAlike(c.Rolls, func(r roll) (string, string) {
+		return r.Role, r.pace() + anyRole(r.Role, r.Causes)
+	}) {
+		line := rollLine{some(group.names), group.first.pace(), group.first.Causes}
+		if len(group.names) > 1 {
+			line.pace, line.causes = "each "+line.pace, strings.Split(anyRole(group.first.Role, line.causes), "\x00")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// anyRole joins lines, in a form that holds for other roles too.
+func anyRole(role string, lines []string) string {
+	return strings.ReplaceAll(strings.Join(lines, "\x00"), "userdata/"+role+".", "userdata/<role>.")
+}
+
+func (c *clusterReport) stackPassages() (passages []passage) {
+	role := func(s stackChange) string { return strings.TrimPrefix(s.Name, c.Name+"-") }
+	for _, group := range gatherAlike(c.Stacks, func(s stackChange) (string, string) {
+		return s.Name, string(s.Action) + anyRole(role(s), s.lines())
+	}) {
+		s := group.first
+		p := passage{fmt.Sprintf("%s %s: %s", signs[s.Action], some(group.names), s.Action), s.lines()}
+		if len(group.names) > 1 && len(p.lines) > 0 {
+			p.lines = strings.Split(anyRole(role(s), p.lines), "\x00")
+		}
+		passages = append(passages, p)
+	}
+	return passages
+}
+
+func (s stackChange) lines() (lines []string) {
+	for _, change := range s.Changes {
+		lines = append(lines, "  "+change.String())
+	}
+	for _, r := range s.Resources {
+		line := fmt.Sprintf("%s %s (%s)", signs[r.Action], r.ID, strings.TrimPrefix(r.Type, "AWS::"))
+		if r.Action == replaced {
+			line += " is replaced"
+		}
+		if r.Retained {
+			line += "; the old one stays in the account"
+		}
+		lines = append(lines, line)
+		for _, change := range r.Changes {
+			if line = "      " + change.String(); change.Replaces {
+				line += " (forces replacement)"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (c *clusterReport) filePassages() (passages []passage) {
+	if len(c.Plan) > 0 {
+		p := passage{heading: signs[updated] + " plan.json"}
+		for _, change := range c.Plan {
+			p.lines = append(p.lines, "  "+change.String())
+		}
+		passages = append(passages, p)
+	}
+	for _, file := range c.Files {
+		p := passage{heading: signs[file.Action] + " " + file.Name}
+		if len(file.In) > 0 {
+			p.heading += ", in " + some(file.In)
+		}
+		for line := range strings.Lines(file.Diff) {
+			p.lines = append(p.lines, strings.TrimSuffix(line, "\n"))
+		}
+		passages = append(passages, p)
+	}
+	return passages
+}

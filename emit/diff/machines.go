@@ -1,0 +1,154 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// rollsGroup is what starts an Auto Scaling group's rolling update.
+var rollsGroup = touchesAny("LaunchTemplate", "MixedInstancesPolicy", "LaunchConfigurationName", "VPCZoneIdentifier", "PlacementGroup")
+
+// rollsNodeGroup is what EKS calls a version update.
+var rollsNodeGroup = touchesAny("LaunchTemplate", "Version", "ReleaseVersion")
+
+func (c *comparison) judgeGroup(e edit, before, after object) {
+	r := c.newRoll(e, before, after, rollsGroup)
+	if r.Max == 0 || len(r.Causes) == 0 {
+		return
+	}
+	if e.Action == updated {
+		policy := at(e.new.resources[e.ID], "UpdatePolicy", "AutoScalingRollingUpdate")
+		if policy == nil {
+			c.find(notRolled, e.name)
+			return
+		}
+		r.MinInService = numberAt(policy, "MinInstancesInService")
+		r.Batch = max(1, numberAt(policy, "MaxBatchSize"))
+		// AWS does not say whether other instance types or prices alone start a rolling update.
+		r.Certain = slices.ContainsFunc(e.Changes, func(c change) bool {
+			return rollsGroup(c) && (!c.touches("MixedInstancesPolicy") || c.touches("MixedInstancesPolicy", "LaunchTemplate", "LaunchTemplateSpecification"))
+		})
+		c.checkOutage(r)
+	}
+	c.Rolls = append(c.Rolls, r)
+}
+
+func (c *comparison) checkOutage(r roll) {
+	members := len(c.new.plan.Etcd.Members)
+	switch {
+	case strings.HasPrefix(r.Role, "etcd-"):
+		if quorum := members/2 + 1; members-1 < quorum {
+			c.find(outage, fmt.Sprintf("%s: etcd has no quorum without it, so the API is down meanwhile", r.Role))
+		}
+	case r.MinInService > 0 || r.Min > r.Batch || r.Min == 0:
+	case r.Role == "controllers":
+		c.find(outage, "controllers: the API is down meanwhile")
+	default:
+		c.find(outage, r.Role+": its pods need room in another pool meanwhile")
+	}
+}
+
+func (c *comparison) judgeNodeGroup(e edit, before, after object) {
+	r := c.newRoll(e, asGroup(before), asGroup(after), rollsNodeGroup)
+	if e.Action == updated && len(r.Causes) > 0 {
+		r.Batch = max(1, numberAt(after, "UpdateConfig", "MaxUnavailable"))
+		r.BatchPercent = numberAt(after, "UpdateConfig", "MaxUnavailablePercentage")
+		others := describe(e.Changes, func(c change) bool {
+			return !rollsNodeGroup(c) && !c.touches("ForceUpdateEnabled") && !c.touches(notAProperty)
+		})
+		if len(others) > 0 {
+			c.find(nodeGroupMixed, e.name+": "+strings.Join(others, "; "))
+		} else if !same(e.old.entry["tags"], e.new.entry["tags"]) {
+			c.find(nodeGroupTags, e.name)
+		}
+	}
+	desired := at(after, "ScalingConfig", "DesiredSize")
+	if touched(e.Changes, "ScalingConfig") && desired != nil && numberAt(desired) < r.Max {
+		c.find(sizeReset, fmt.Sprintf("%s: to %s", r.Role, count(numberAt(desired), "machine")))
+	}
+	if r.Max > 0 && len(r.Causes) > 0 {
+		c.Rolls = append(c.Rolls, r)
+	}
+}
+
+// asGroup returns the part of a node group that spells its size as an Auto Scaling group does.
+func asGroup(nodeGroup object) object {
+	sizes, _ := nodeGroup["ScalingConfig"].(object)
+	return sizes
+}
+
+// newRoll counts the machines that are running and stay, and says why they would be replaced.
+func (c *comparison) newRoll(e edit, before, after object, rolls func(change) bool) roll {
+	most := numberAt(after, "MaxSize")
+	if was := numberAt(before, "MaxSize"); most < was {
+		c.find(scaledIn, fmt.Sprintf("%s: at most %d -> %d machines", roleOf(e), was, most))
+	}
+	r := roll{
+		Stack: e.new.name, Resource: e.ID, Role: roleOf(e), Certain: true,
+		Min: min(numberAt(before, "MinSize"), most), Max: min(numberAt(before, "MaxSize"), most),
+	}
+	for _, change := range e.Changes {
+		if rolls(change) || change.Replaces {
+			r.Causes = append(r.Causes, c.causes(e.new, change)...)
+		}
+	}
+	r.Causes = slices.Compact(r.Causes)
+	return r
+}
+
+// causes looks through a new version of a launch template, at what changed in it.
+func (c *comparison) causes(s *stack, trigger change) (causes []string) {
+	token, isNew := strings.CutPrefix(show(trigger.New), "<new ")
+	id, isVersion := strings.CutSuffix(token, ".LatestVersionNumber>")
+	if isNew && isVersion && s.resources[id] != nil {
+		for _, change := range c.readable(s, id, c.fate(s.base, id).Changes) {
+			if change.touches("LaunchTemplateData") {
+				change.Path = strings.TrimPrefix(change.Path, "LaunchTemplateData.")
+				causes = append(causes, change.String())
+			}
+		}
+	}
+	if len(causes) == 0 {
+		return []string{trigger.String()}
+	}
+	return causes
+}
+
+// roleOf names a group as its config under userdata/ is named.
+func roleOf(e edit) string {
+	prefix, ours := strings.CutSuffix(strings.TrimSuffix(e.ID, "Nodegroup"), "Group")
+	member, isMember := strings.CutPrefix(prefix, "Etcd")
+	switch {
+	case ours && isMember && e.new.base == "etcd":
+		return "etcd-" + member
+	case ours && prefix == "Controller":
+		return "controllers"
+	case prefix == "":
+		return e.new.base
+	}
+	return e.name
+}
+
+// pace says how many machines are replaced, and how.
+func (r roll) pace() string {
+	machines := count(r.Max, "machine")
+	if r.Min != r.Max {
+		machines = fmt.Sprintf("%d to %d machines", r.Min, r.Max)
+	}
+	if !r.Certain {
+		machines = "perhaps " + machines
+	}
+	switch {
+	case r.Batch == 0:
+		return machines + ", by a new group that comes up first"
+	case r.BatchPercent > 0:
+		machines += fmt.Sprintf(", %d%% at a time", r.BatchPercent)
+	case r.Max > 1:
+		machines += fmt.Sprintf(", %d at a time", min(r.Batch, r.Max))
+	}
+	if r.MinInService > 0 {
+		machines += fmt.Sprintf(", keeping %d in service", r.MinInService)
+	}
+	return machines
+}

@@ -1,0 +1,168 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	// mostMarkdownBytes leaves a pipeline room for a few lines of its own in GitHub's 65,536 characters.
+	mostMarkdownBytes = 60_000
+	mostDetails       = 10
+	mostPassageLines  = 120
+	mostPassageBytes  = 12_000
+)
+
+// weight decides which parts of a long report are kept: the lower first.
+type weight int
+
+const (
+	destructiveTitle weight = iota
+	destructiveFinding
+	changedTitle
+	rollOrWarning
+	unchangedTitle
+	passageWeight
+)
+
+// block is Markdown that stands by itself, so that any can be left out.
+type block struct {
+	weight weight
+	text   string
+}
+
+// Markdown is the report as a pull request's comment, and fits in one. Whatever comes from a bundle is
+// set as code, where it can be no link, mention, image or HTML.
+func (r *Report) Markdown() string {
+	heading := "## kac diff: " + map[Verdict]string{Unchanged: "no changes", Changed: "changes", Destructive: "destructive changes"}[r.Verdict] + "\n\n"
+	if len(r.clusters) > 1 {
+		heading += r.tally() + ".\n\n"
+	}
+	var blocks []block
+	var unchanged []string
+	for _, c := range r.clusters {
+		if c.Verdict == Unchanged {
+			unchanged = append(unchanged, c.Name)
+		} else {
+			blocks = append(blocks, c.blocks()...)
+		}
+	}
+	if len(unchanged) > 0 {
+		blocks = append(blocks, block{unchangedTitle, "Unchanged: " + code(some(unchanged)) + "\n\n"})
+	}
+	return strings.TrimSuffix(heading+fit(blocks, mostMarkdownBytes-len(heading)), "\n")
+}
+
+// fit keeps the weightiest blocks that there is room for, in their order.
+func fit(blocks []block, room int) string {
+	const notice = "_For lack of room, %d of the %d parts of this report are left out. The text and JSON formats have them._\n\n"
+	room -= 2 * len(notice)
+	order := make([]int, len(blocks))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(blocks[a].weight, blocks[b].weight) })
+	texts := make([]string, len(blocks))
+	for n, i := range order {
+		if room -= len(blocks[i].text); room < 0 {
+			texts = append(texts, fmt.Sprintf(notice, len(order)-n, len(order)))
+			break
+		}
+		texts[i] = blocks[i].text
+	}
+	return strings.Join(texts, "")
+}
+
+func (c *clusterReport) blocks() []block {
+	title := block{changedTitle, fmt.Sprintf("### %s\n\n%s.\n\n", code(c.title()), capital(c.summary()))}
+	if c.Verdict == Destructive {
+		title.weight = destructiveTitle
+	}
+	blocks := []block{title}
+	for _, f := range c.findings(true) {
+		blocks = append(blocks, block{destructiveFinding, f.markdown("Destructive")})
+	}
+	for _, roll := range c.rollLines() {
+		blocks = append(blocks, block{rollOrWarning, fmt.Sprintf("**Rolls** %s: %s.\n\n%s", code(roll.roles), roll.pace, bullets(roll.causes))})
+	}
+	for _, f := range c.findings(false) {
+		blocks = append(blocks, block{rollOrWarning, f.markdown("Warning")})
+	}
+	blocks = append(blocks, folded("Stacks", c.stackPassages())...)
+	return append(blocks, folded("Files", c.filePassages())...)
+}
+
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func (f *finding) markdown(label string) string {
+	return strings.TrimSpace(fmt.Sprintf("**%s:** %s %s", label, f.Message, f.Hint)) + "\n\n" + bullets(f.Details)
+}
+
+func bullets(items []string) string {
+	var text strings.Builder
+	for i, item := range items {
+		if i == mostDetails {
+			fmt.Fprintf(&text, "- and %d more\n", len(items)-i)
+			break
+		}
+		text.WriteString("- " + code(item) + "\n")
+	}
+	return text.String() + "\n"
+}
+
+// folded packs passages into sections that open on a click.
+func folded(title string, passages []passage) (blocks []block) {
+	var body strings.Builder
+	for i, p := range passages {
+		body.WriteString(p.shortened())
+		if body.Len() < mostPassageBytes/2 && i < len(passages)-1 {
+			body.WriteByte('\n')
+			continue
+		}
+		summary := title
+		if len(blocks) > 0 {
+			summary += ", continued"
+		}
+		fence := backticks(body.String(), 3)
+		blocks = append(blocks, block{passageWeight, fmt.Sprintf("<details><summary>%s</summary>\n\n%sdiff\n%s%s\n\n</details>\n\n", summary, fence, body.String(), fence)})
+		body.Reset()
+	}
+	return blocks
+}
+
+func (p passage) shortened() string {
+	var text strings.Builder
+	text.WriteString("# " + printable(p.heading) + "\n")
+	for i, line := range p.lines {
+		if i == mostPassageLines || text.Len() > mostPassageBytes {
+			fmt.Fprintf(&text, "# ... and %s\n", count(len(p.lines)-i, "more line"))
+			break
+		}
+		text.WriteString(printable(line) + "\n")
+	}
+	return text.String()
+}
+
+// code is a span that its text cannot end.
+func code(text string) string {
+	text = printable(text)
+	ticks := backticks(text, 1)
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+// backticks returns a run that is longer than any in text.
+func backticks(text string, least int) string {
+	run := 0
+	for _, r := range text {
+		if run++; r != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}

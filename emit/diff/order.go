@@ -1,0 +1,168 @@
+package diff
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+)
+
+// This file finds what fails only because of the order in which CloudFormation works.
+
+// regional is the name of an export or of a cluster, which is unique in a region.
+type regional struct{ region, name string }
+
+// importers holds the running stacks that import each export, across a fleet.
+type importers map[regional][]*stack
+
+func importersIn(clusters []*cluster) importers {
+	index := importers{}
+	for _, c := range clusters {
+		for _, s := range c.stacks {
+			for name := range s.imports {
+				index[regional{c.region, name}] = append(index[regional{c.region, name}], s)
+			}
+		}
+	}
+	return index
+}
+
+// checkExports looks at the old importers: an exporter is deployed before they get their new templates.
+func (c *comparison) checkExports(running importers) {
+	for _, name := range keysOf(c.old.exports, nil) {
+		exporter := c.new.stack(c.old.exports[name].stack.base)
+		if !exporter.exists() {
+			continue // a removed stack is deleted last
+		}
+		what := "is removed"
+		if c.new.exports[name].stack == exporter {
+			if what = "changes"; same(c.before.export(name), c.after.export(name)) {
+				continue
+			}
+		}
+		var users []string
+		for _, importer := range running[regional{c.old.region, name}] {
+			next := c.new.stack(importer.base)
+			if letsGoFirst := next.name == importer.name && next.order < exporter.order && !next.imports[name]; !letsGoFirst {
+				users = append(users, importer.name)
+			}
+		}
+		if len(users) > 0 {
+			c.find(exportInUse, fmt.Sprintf("%s %s; imported by %s", name, what, some(users)))
+		}
+	}
+}
+
+// uniqueProperties are those that, taken together, no two resources of a type can share.
+// The types that CloudFormation deletes before it creates them are not here.
+var uniqueProperties = map[string][]string{
+	"AWS::EC2::NatGateway":             {"AllocationId"},
+	"AWS::EC2::NetworkInterface":       {"SubnetId", "PrivateIpAddress"},
+	"AWS::EC2::Route":                  {"RouteTableId", "DestinationCidrBlock"},
+	"AWS::EC2::SecurityGroup":          {"VpcId", "GroupName"},
+	"AWS::EKS::AccessEntry":            {"ClusterName", "PrincipalArn"},
+	"AWS::EKS::Addon":                  {"ClusterName", "AddonName"},
+	"AWS::EKS::FargateProfile":         {"ClusterName", "FargateProfileName"},
+	"AWS::EKS::PodIdentityAssociation": {"ClusterName", "Namespace", "ServiceAccount"},
+	"AWS::IAM::OIDCProvider":           {"Url"},
+	"AWS::Route53::RecordSet":          {"HostedZoneId", "Name", "Type"},
+	"AWS::KMS::Alias":                  {"AliasName"},
+	nodeGroupType:                      {"ClusterName", "NodegroupName"},
+}
+
+// claim returns what a resource holds that no other can, or "".
+func (r *resolver) claim(s *stack, id string) string {
+	resourceType := textAt(s.resources[id], "Type")
+	properties := r.resource(s, id)
+	names, listed := uniqueProperties[resourceType]
+	if !listed {
+		// A name of one's own choosing: RoleName, BucketName, or plain Name, where changing it replaces.
+		kind := resourceType[strings.LastIndex(resourceType, ":")+1:]
+		names = slices.DeleteFunc([]string{kind + "Name", "Name"}, func(name string) bool {
+			return properties[name] == nil || !replaces(resourceType, change{New: name, fields: []string{name}})
+		})
+	}
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return properties[name] == nil }) {
+		return ""
+	}
+	claim := resourceType
+	for _, name := range names {
+		claim += " " + name + "=" + show(properties[name])
+	}
+	if set := properties["SetIdentifier"]; set != nil {
+		claim += " SetIdentifier=" + show(set)
+	}
+	return claim
+}
+
+// checkClaims finds new resources that would collide with those they succeed.
+func (c *comparison) checkClaims() {
+	holders := map[string]address{}
+	c.eachFate(c.old, removed, func(s *stack, id string) { holders[c.before.claim(s, id)] = address{s.base, id} })
+	delete(holders, "")
+	c.eachFate(c.new, added, func(s *stack, id string) {
+		claim := c.after.claim(s, id)
+		holder, held := holders[claim]
+		if !held {
+			return
+		}
+		home := c.new.stack(holder.stack)
+		if goneByThen := home.exists() && home.order < s.order && !c.fate(holder.stack, holder.id).Retained; !goneByThen {
+			c.find(stillTaken, fmt.Sprintf("%s %s: %s", s.name, id, claim))
+		}
+	})
+	c.checkSubnetRanges()
+	c.checkLogGroup()
+}
+
+// checkLogGroup finds a log group that EKS has made by itself, as it does once logs are on.
+func (c *comparison) checkLogGroup() {
+	controlPlane := c.old.stack("control-plane")
+	if at(controlPlane.resources["Cluster"], "Properties", "Logging") == nil {
+		return
+	}
+	c.eachFate(c.new, added, func(s *stack, id string) {
+		if name := textAt(c.after.resource(s, id), "LogGroupName"); name == "/aws/eks/"+c.new.name+"/cluster" && textAt(s.resources[id], "Type") == "AWS::Logs::LogGroup" {
+			c.find(stillTaken, fmt.Sprintf("%s %s: EKS has made %s already", s.name, id, name))
+		}
+	})
+}
+
+// eachFate visits the resources that are replaced, or that meet the other action.
+func (c *comparison) eachFate(side *cluster, other action, visit func(s *stack, id string)) {
+	for _, s := range side.stacks {
+		for _, id := range keysOf(s.resources, nil) {
+			if action := c.fate(s.base, id).Action; action == other || action == replaced {
+				visit(s, id)
+			}
+		}
+	}
+}
+
+func (c *comparison) checkSubnetRanges() {
+	type subnet struct {
+		id, vpc string
+		cidr    netip.Prefix
+	}
+	collect := func(r *resolver, other action) (subnets []subnet) {
+		c.eachFate(r.cluster, other, func(s *stack, id string) {
+			if textAt(s.resources[id], "Type") == subnetType {
+				cidr, _ := netip.ParsePrefix(textAt(r.resource(s, id), "CidrBlock")) // an invalid one overlaps nothing
+				subnets = append(subnets, subnet{s.name + " " + id, textAt(r.resource(s, id), "VpcId"), cidr})
+			}
+		})
+		return subnets
+	}
+	leaving := collect(c.before, removed)
+	for _, coming := range collect(c.after, added) {
+		for _, old := range leaving {
+			if old.vpc == coming.vpc && old.cidr.Overlaps(coming.cidr) {
+				c.find(stillTaken, fmt.Sprintf("%s: %s overlaps the old %s", coming.id, coming.cidr, old.id))
+			}
+		}
+	}
+}
+
+func subnetOutput(name string) string { return "Subnet" + cfn.ID(name) }

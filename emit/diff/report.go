@@ -1,0 +1,145 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Verdict is the worst that a change does.
+type Verdict string
+
+const (
+	Unchanged   Verdict = "unchanged"
+	Changed     Verdict = "changed"
+	Destructive Verdict = "destructive" // it loses data or identity, or cannot be deployed
+)
+
+// Report is what deploying the new bundles over the old ones does.
+type Report struct {
+	Verdict  Verdict
+	clusters []*clusterReport
+}
+
+// action is what happens to a cluster, a stack, a resource or a file.
+type action string
+
+const (
+	kept     action = "unchanged"
+	added    action = "added"
+	removed  action = "removed"
+	updated  action = "updated"
+	replaced action = "replaced"
+)
+
+// The types below are the JSON format, which docs/diff.md describes.
+
+type clusterReport struct {
+	Name     string        `json:"name"`
+	Region   string        `json:"region"`
+	Folder   string        `json:"folder,omitempty"` // in a fleet
+	Action   action        `json:"action"`
+	Verdict  Verdict       `json:"verdict"`
+	Findings []*finding    `json:"findings"`
+	Rolls    []roll        `json:"rolls"`
+	Stacks   []stackChange `json:"stacks"`
+	Plan     []change      `json:"plan"`
+	Files    []*fileChange `json:"files"`
+}
+
+// hazard is a kind of finding. Its text is ours alone: whatever comes from a bundle goes in the details.
+type hazard struct {
+	Code        string `json:"code"`
+	Destructive bool   `json:"destructive"`
+	Message     string `json:"message"`
+	Hint        string `json:"hint,omitempty"`
+}
+
+// finding is a hazard, and each place where it occurs.
+type finding struct {
+	hazard
+	Details []string `json:"details"`
+}
+
+// roll is a group whose machines are replaced.
+type roll struct {
+	Stack    string `json:"stack"`
+	Resource string `json:"resource"`
+	Role     string `json:"role"`
+	Min      int    `json:"min"`
+	Max      int    `json:"max"`
+	// Batch is zero if a whole new group comes up before the old one goes.
+	Batch        int      `json:"batch"`
+	BatchPercent int      `json:"batchPercent,omitempty"` // EKS's other way to size a batch
+	MinInService int      `json:"minInService"`
+	Certain      bool     `json:"certain"`
+	Causes       []string `json:"causes"`
+}
+
+type stackChange struct {
+	Name      string           `json:"name"`
+	Action    action           `json:"action"`
+	Changes   []change         `json:"changes,omitempty"` // to all but its resources
+	Resources []resourceChange `json:"resources,omitempty"`
+}
+
+type resourceChange struct {
+	ID       string   `json:"id"`
+	Type     string   `json:"type"`
+	Action   action   `json:"action"`
+	Retained bool     `json:"retained,omitempty"` // the old one stays in the account
+	Changes  []change `json:"changes,omitempty"`
+}
+
+// change is a value that differs. Old or New is nil where there is none.
+type change struct {
+	Path     string `json:"path"`
+	Old      any    `json:"old,omitempty"`
+	New      any    `json:"new,omitempty"`
+	Note     string `json:"note,omitempty"` // stands in for values that are shown as files
+	Replaces bool   `json:"replaces,omitempty"`
+
+	fields []string // Path without the places in lists
+}
+
+// fileChange is a file of the bundle, or a file or unit in machines' configs.
+type fileChange struct {
+	Name   string   `json:"name"`
+	In     []string `json:"in,omitempty"` // the configs that have this very change
+	Action action   `json:"action"`
+	Diff   string   `json:"diff,omitempty"` // unified, without the two header lines
+}
+
+func (c *clusterReport) find(h hazard, detail string) {
+	i := slices.IndexFunc(c.Findings, func(f *finding) bool { return f.hazard == h })
+	if i < 0 {
+		i, c.Findings = len(c.Findings), append(c.Findings, &finding{hazard: h})
+	}
+	c.Findings[i].Details = append(c.Findings[i].Details, detail)
+}
+
+// conclude puts the destructive findings first, and gives the verdict.
+func (c *clusterReport) conclude() {
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortStableFunc(c.Findings, func(a, b *finding) int { return cmp.Compare(rank[a.Destructive], rank[b.Destructive]) })
+	for _, file := range c.Files {
+		slices.Sort(file.In)
+		file.In = slices.Compact(file.In)
+	}
+	switch {
+	case len(c.Findings) > 0 && c.Findings[0].Destructive:
+		c.Verdict = Destructive
+	case len(c.Findings)+len(c.Stacks)+len(c.Plan)+len(c.Files) > 0:
+		c.Verdict = Changed
+	default:
+		c.Verdict, c.Action = Unchanged, kept
+	}
+}
+
+// JSON is the whole report, for other programs.
+func (r *Report) JSON() string {
+	return encode(struct {
+		FormatVersion int              `json:"formatVersion"`
+		Verdict       Verdict          `json:"verdict"`
+		Clusters      []*clusterReport `json:"clusters"`
+	}{1, r.Verdict, r.clusters}, "  ")
+}

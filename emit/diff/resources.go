@@ -1,0 +1,158 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	eksClusterType     = "AWS::EKS::Cluster"
+	groupType          = "AWS::AutoScaling::AutoScalingGroup"
+	launchTemplateType = "AWS::EC2::LaunchTemplate"
+	loadBalancerType   = "AWS::ElasticLoadBalancingV2::LoadBalancer"
+	nodeGroupType      = "AWS::EKS::Nodegroup"
+	subnetType         = "AWS::EC2::Subnet"
+	volumeType         = "AWS::EC2::Volume"
+)
+
+// losses is what it means to remove or replace a resource. Types that are not here can be made again.
+var losses = map[string]hazard{
+	"AWS::EC2::EIP":              addressReleased,
+	"AWS::EC2::NetworkInterface": interfaceLost,
+	"AWS::EC2::VPC":              vpcLost,
+	eksClusterType:               eksClusterLost,
+	loadBalancerType:             loadBalancerLost,
+	subnetType:                   subnetReplaced,
+	volumeType:                   volumeLost,
+
+	"AWS::Backup::BackupVault":           dataLost,
+	"AWS::DynamoDB::GlobalTable":         dataLost,
+	"AWS::DynamoDB::Table":               dataLost,
+	"AWS::ECR::Repository":               dataLost,
+	"AWS::EFS::FileSystem":               dataLost,
+	"AWS::ElastiCache::CacheCluster":     dataLost,
+	"AWS::ElastiCache::ReplicationGroup": dataLost,
+	"AWS::FSx::FileSystem":               dataLost,
+	"AWS::KMS::Key":                      dataLost,
+	"AWS::Kinesis::Stream":               dataLost,
+	"AWS::Logs::LogGroup":                dataLost,
+	"AWS::MSK::Cluster":                  dataLost,
+	"AWS::OpenSearchService::Domain":     dataLost,
+	"AWS::RDS::DBCluster":                dataLost,
+	"AWS::RDS::DBInstance":               dataLost,
+	"AWS::Route53::HostedZone":           dataLost,
+	"AWS::S3::Bucket":                    dataLost,
+	"AWS::SQS::Queue":                    dataLost,
+	"AWS::SecretsManager::Secret":        dataLost,
+}
+
+// edit is a resource that changes, with its stack as it was and as it will be.
+type edit struct {
+	resourceChange
+	name     string // with its stack's
+	old, new *stack
+}
+
+// judge finds what a resource's change means beyond itself.
+func (c *comparison) judge(e edit) {
+	if e.Action == removed || e.Action == replaced {
+		c.judgeLoss(e)
+	}
+	if e.Action == removed {
+		c.judgeRemoval(e)
+	}
+	if e.Action == added || e.Action == removed {
+		return
+	}
+	if textAt(e.old.resources[e.ID], "Type") != e.Type {
+		c.find(typeChanged, e.name+": "+e.Changes[0].String())
+		return
+	}
+	before, after := c.before.resource(e.old, e.ID), c.after.resource(e.new, e.ID)
+	switch {
+	case e.Type == groupType:
+		c.judgeGroup(e, before, after)
+	case e.Type == nodeGroupType:
+		c.judgeNodeGroup(e, before, after)
+	case e.Action == replaced:
+	case e.Type == volumeType:
+		c.judgeVolume(e, before, after)
+	case e.Type == loadBalancerType && after["Type"] == "network":
+		was := c.before.subnetsByZone(listAt(before, "Subnets"))
+		is := c.after.subnetsByZone(listAt(after, "Subnets"))
+		for _, zone := range keysOf(was, is) {
+			if was[zone] != "" && is[zone] != "" && was[zone] != is[zone] {
+				c.find(subnetSwapped, fmt.Sprintf("%s in %s: %s -> %s", e.name, zone, was[zone], is[zone]))
+			}
+		}
+	case e.Type == eksClusterType:
+		was := keysOf(c.before.subnetsByZone(listAt(before, "ResourcesVpcConfig", "SubnetIds")), nil)
+		is := keysOf(c.after.subnetsByZone(listAt(after, "ResourcesVpcConfig", "SubnetIds")), nil)
+		if !slices.Equal(was, is) {
+			c.find(eksZonesChanged, fmt.Sprintf("%s: %s -> %s", e.name, strings.Join(was, ", "), strings.Join(is, ", ")))
+		}
+	}
+}
+
+func (c *comparison) judgeLoss(e edit) {
+	loss, matters := losses[e.Type]
+	switch {
+	case !matters:
+		return
+	case loss == subnetReplaced && e.Action == removed:
+		loss = subnetRemoved // were it still in use, its export would be
+	case loss == dataLost && e.Retained:
+		loss = dataLeftBehind
+	}
+	detail := e.name + " is " + string(e.Action)
+	if causes := describe(e.Changes, func(c change) bool { return c.Replaces }); len(causes) > 0 {
+		detail += ": " + strings.Join(causes, "; ")
+	}
+	c.find(loss, detail)
+}
+
+func (c *comparison) judgeRemoval(e edit) {
+	switch {
+	case e.Type == "AWS::EKS::Addon" && c.before.resource(e.old, e.ID)["PreserveOnDelete"] != true:
+		c.find(addonDeleted, textAt(c.before.resource(e.old, e.ID), "AddonName"))
+	case (e.Type == groupType || e.Type == nodeGroupType) && e.new.exists() && e.new.base != "etcd":
+		c.find(groupRemoved, e.name)
+	}
+}
+
+func describe(changes []change, wanted func(change) bool) (texts []string) {
+	for _, c := range changes {
+		if wanted(c) {
+			texts = append(texts, c.String())
+		}
+	}
+	return texts
+}
+
+func (c *comparison) judgeVolume(e edit, before, after object) {
+	if was, is := numberAt(before, "Size"), numberAt(after, "Size"); is > 0 && is < was {
+		c.find(volumeShrunk, fmt.Sprintf("%s: %d GiB -> %d GiB", e.name, was, is))
+	} else if changes := describe(e.Changes, touchesAny("Size", "Iops", "Throughput", "VolumeType")); len(changes) > 0 {
+		c.find(volumeModified, e.name+": "+strings.Join(changes, "; "))
+	}
+}
+
+func touchesAny(properties ...string) func(change) bool {
+	return func(c change) bool {
+		return slices.ContainsFunc(properties, func(name string) bool { return c.touches(name) })
+	}
+}
+
+// subnetsByZone looks up the zones of those subnet IDs that are the cluster's.
+func (r *resolver) subnetsByZone(ids list) map[string]string {
+	network := r.cluster.stack("network")
+	subnets := map[string]string{}
+	for name, subnet := range r.cluster.plan.Subnets {
+		id, _ := r.value(network, network.outputs[subnetOutput(name)]["Value"]).(string)
+		if slices.ContainsFunc(ids, func(other any) bool { return same(other, id) }) {
+			subnets[subnet.Zone] = id
+		}
+	}
+	return subnets
+}

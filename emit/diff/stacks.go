@@ -1,0 +1,159 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/emit/internal/cfnschema"
+)
+
+// comparison is the state of comparing one cluster's two bundles.
+type comparison struct {
+	*clusterReport
+	old, new      *cluster
+	before, after *resolver
+	fates         map[address]*resourceChange
+	sharedDiffs   map[[2]string]string
+	fileChanges   map[fileKey]*fileChange
+}
+
+func newComparison(report *clusterReport, before, after *cluster) *comparison {
+	c := &comparison{
+		clusterReport: report, old: before, new: after,
+		fates: map[address]*resourceChange{}, sharedDiffs: map[[2]string]string{}, fileChanges: map[fileKey]*fileChange{},
+	}
+	c.before = newResolver(before, func(_, _, _ string) bool { return false })
+	c.after = newResolver(after, c.renewed)
+	return c
+}
+
+func (c *comparison) renewed(stack, id, attribute string) bool {
+	fate := c.fate(stack, id)
+	if fate.Action == updated && fate.Type == launchTemplateType && strings.HasSuffix(attribute, "VersionNumber") {
+		return touched(fate.Changes, "LaunchTemplateData") || touched(fate.Changes, "VersionDescription")
+	}
+	return fate.Action == added || fate.Action == replaced
+}
+
+// fate works out what happens to a resource, and on the way to those that it refers to.
+func (c *comparison) fate(base, id string) *resourceChange {
+	if fate, known := c.fates[address{base, id}]; known {
+		return fate
+	}
+	oldStack, newStack := c.old.stack(base), c.new.stack(base)
+	was, is := oldStack.resources[id], newStack.resources[id]
+	fate := &resourceChange{ID: id, Type: textAt(is, "Type"), Action: kept}
+	c.fates[address{base, id}] = fate // before the references are followed, to end a cycle
+
+	switch {
+	case was == nil:
+		fate.Action = added
+	case is == nil:
+		fate.Action, fate.Type, fate.Retained = removed, textAt(was, "Type"), retains(was["DeletionPolicy"])
+	case textAt(was, "Type") != fate.Type:
+		fate.Action, fate.Changes = replaced, []change{{Path: "Type", Old: was["Type"], New: fate.Type, Replaces: true}}
+	default:
+		fate.Changes = compare(c.before.resource(oldStack, id), c.after.resource(newStack, id))
+		for i := range fate.Changes {
+			if fate.Changes[i].Replaces = replaces(fate.Type, fate.Changes[i]); fate.Changes[i].Replaces {
+				fate.Action, fate.Retained = replaced, retains(is["UpdateReplacePolicy"])
+			}
+		}
+		for _, attribute := range compare(c.before.value(oldStack, without(was, "Properties")), c.after.value(newStack, without(is, "Properties"))) {
+			attribute.fields = []string{notAProperty}
+			fate.Changes = append(fate.Changes, attribute)
+		}
+		if fate.Action == kept && len(fate.Changes) > 0 {
+			fate.Action = updated
+		}
+	}
+	return fate
+}
+
+// notAProperty stands for the fields of a change to DependsOn, UpdatePolicy and the like.
+const notAProperty = ""
+
+func retains(policy any) bool { return policy == "Retain" || policy == "RetainExceptOnCreate" }
+
+// fixedProperties cannot be updated, though the types' schemas do not say so.
+var fixedProperties = map[string][]string{
+	volumeType: {"AvailabilityZone", "AvailabilityZoneId", "Encrypted", "KmsKeyId", "OutpostArn", "SnapshotId"},
+}
+
+func replaces(resourceType string, c change) bool {
+	if slices.ContainsFunc(fixedProperties[resourceType], func(name string) bool { return c.touches(name) }) {
+		return true
+	}
+	schema, known := cfnschema.Lookup(resourceType)
+	return known && slices.ContainsFunc(schema.CreateOnly, func(path string) bool {
+		return c.touches(slices.DeleteFunc(strings.Split(path, "."), func(field string) bool { return field == "*" })...)
+	})
+}
+
+// compareStacks goes through the stacks in deploy order, and then through those that are left over.
+func (c *comparison) compareStacks() {
+	for _, s := range c.new.stacks {
+		c.compareStack(c.old.stack(s.base), s)
+	}
+	for _, s := range c.old.stacks {
+		if gone := c.new.stack(s.base); !gone.exists() {
+			c.find(stackRemoved, s.name)
+			c.compareStack(s, gone)
+		}
+	}
+}
+
+func (c *comparison) compareStack(before, after *stack) {
+	result := stackChange{Name: after.name, Action: updated}
+	switch {
+	case !before.exists():
+		result.Action = added
+	case !after.exists():
+		result.Name, result.Action = before.name, removed
+	default:
+		result.Changes = c.readable(after, "", compare(c.before.settings(before), c.after.settings(after)))
+	}
+	for _, id := range keysOf(before.resources, after.resources) {
+		fate := *c.fate(after.base, id)
+		if fate.Action == kept {
+			continue
+		}
+		fate.Changes = c.readable(after, id, fate.Changes)
+		c.judge(edit{fate, result.Name + " " + id, before, after})
+		result.Resources = append(result.Resources, fate)
+	}
+	if len(result.Changes)+len(result.Resources) > 0 {
+		c.Stacks = append(c.Stacks, result)
+	}
+}
+
+// settings is all of a stack but its resources: the rest of its template, and its entry in the manifest.
+func (r *resolver) settings(s *stack) object {
+	settings := without(s.entry, "name", "template")
+	maps.Copy(settings, without(s.template, "Resources"))
+	outputs := object{}
+	for name, output := range s.outputs {
+		outputs[name] = r.value(s, output["Value"])
+	}
+	settings["Outputs"] = outputs
+	if settings["Parameters"] == nil {
+		settings["Parameters"] = object{}
+	}
+	return settings
+}
+
+// readable shortens tokens, and turns changes of user data into changes of files.
+func (c *comparison) readable(s *stack, id string, changes []change) []change {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		change := &changes[i]
+		change.Old, change.New = local(s.base, change.Old), local(s.base, change.New)
+		before, wasData := change.Old.(userData)
+		after, isData := change.New.(userData)
+		if (wasData || change.Old == nil) && (isData || change.New == nil) && (wasData || isData) {
+			change.Old, change.New, change.Note = nil, nil, c.compareUserData(s.name+" "+id, string(before), string(after))
+		}
+	}
+	return changes
+}

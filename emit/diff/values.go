@@ -1,0 +1,200 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// object and list are decoded JSON.
+type (
+	object = map[string]any
+	list   = []any
+)
+
+// at follows fields through objects, and returns nil where they end early.
+func at(value any, fields ...string) any {
+	for _, field := range fields {
+		o, _ := value.(object)
+		value = o[field]
+	}
+	return value
+}
+
+func textAt(value any, fields ...string) string {
+	text, _ := at(value, fields...).(string)
+	return text
+}
+
+func listAt(value any, fields ...string) list {
+	elements, _ := at(value, fields...).(list)
+	return elements
+}
+
+// numberAt reads text too, as CloudFormation does. It is zero where there is no number.
+func numberAt(value any, fields ...string) int {
+	n, _ := strconv.Atoi(fmt.Sprint(at(value, fields...)))
+	return n
+}
+
+func same(a, b any) bool { return reflect.DeepEqual(a, b) }
+
+// without returns a copy of o that lacks the keys.
+func without(o object, keys ...string) object {
+	rest := object{}
+	maps.Copy(rest, o)
+	for _, key := range keys {
+		delete(rest, key)
+	}
+	return rest
+}
+
+// keysOf returns the keys of both maps, in order.
+func keysOf[T any](a, b map[string]T) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// show writes a value on one line: text as it is, the rest as JSON.
+func show(value any) string {
+	if text, ok := value.(string); ok && text != "" {
+		return text
+	}
+	return strings.TrimSpace(encode(value, ""))
+}
+
+func encode(value any, indent string) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Sprintln(value) // YAML has values that JSON lacks
+	}
+	return text.String()
+}
+
+// compare returns the smallest parts in which two values differ.
+func compare(before, after any) []change { return change{Old: before, New: after}.split(nil) }
+
+func (c change) split(changes []change) []change {
+	if same(c.Old, c.New) {
+		return changes
+	}
+	found := len(changes)
+	oldObject, wasObject := c.Old.(object)
+	newObject, isObject := c.New.(object)
+	oldList, wasList := c.Old.(list)
+	newList, isList := c.New.(list)
+	switch {
+	case wasObject && isObject:
+		for _, key := range keysOf(oldObject, newObject) {
+			field := change{Path: strings.TrimPrefix(c.Path+"."+key, "."), Old: oldObject[key], New: newObject[key]}
+			field.fields = append(slices.Clip(c.fields), key)
+			changes = field.split(changes)
+		}
+	case wasList && isList:
+		changes = c.splitList(oldList, newList, changes)
+	}
+	if len(changes) == found { // a leaf, or a list in another order
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+// splitList pairs elements by their names where they have any, so that an insertion changes no other.
+func (c change) splitList(before, after list, changes []change) []change {
+	element := func(place string, before, after any) {
+		changes = change{Path: c.Path + "[" + place + "]", Old: before, New: after, fields: c.fields}.split(changes)
+	}
+	for _, key := range []string{"Key", "Sid", "DeviceName", "PolicyName", "name", "reason"} {
+		oldNamed, newNamed := byName(before, key), byName(after, key)
+		if len(oldNamed) == len(before) && len(newNamed) == len(after) {
+			for _, name := range keysOf(oldNamed, newNamed) {
+				element(name, oldNamed[name], newNamed[name])
+			}
+			return changes
+		}
+	}
+	gone, come := missing(before, after), missing(after, before)
+	if len(before) == len(after) && len(gone) > 0 {
+		for i := range before {
+			element(strconv.Itoa(i), before[i], after[i])
+		}
+		return changes
+	}
+	for _, value := range gone {
+		element("", value, nil)
+	}
+	for _, value := range come {
+		element("", nil, value)
+	}
+	return changes
+}
+
+func byName(elements list, key string) object {
+	named := object{}
+	for _, element := range elements {
+		if name := textAt(element, key); name != "" {
+			named[name] = element
+		}
+	}
+	return named
+}
+
+// missing returns the elements that others lacks.
+func missing(elements, others list) list {
+	present := map[string]bool{}
+	for _, other := range others {
+		present[show(other)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(elements), func(element any) bool { return present[show(element)] })
+}
+
+// touches reports whether the change alters the value at fields.
+func (c change) touches(fields ...string) bool {
+	shared := min(len(fields), len(c.fields))
+	return slices.Equal(fields[:shared], c.fields[:shared]) && differsAt(c.Old, c.New, fields[shared:])
+}
+
+func differsAt(before, after any, fields []string) bool {
+	return !same(gather(before, fields), gather(after, fields))
+}
+
+// gather is at, through lists as well.
+func gather(value any, fields []string) (found list) {
+	elements, isList := value.(list)
+	switch {
+	case value == nil:
+	case len(fields) == 0:
+		found = list{value}
+	case isList:
+		for _, element := range elements {
+			found = append(found, gather(element, fields)...)
+		}
+	default:
+		found = gather(at(value, fields[0]), fields[1:])
+	}
+	return found
+}
+
+func touched(changes []change, fields ...string) bool {
+	return slices.ContainsFunc(changes, func(c change) bool { return c.touches(fields...) })
+}
+
+func (c change) String() string {
+	switch {
+	case c.Note != "":
+		return c.Path + ": " + c.Note
+	case c.Old == nil:
+		return c.Path + ": added " + show(c.New)
+	case c.New == nil:
+		return c.Path + ": removed " + show(c.Old)
+	}
+	return c.Path + ": " + show(c.Old) + " -> " + show(c.New)
+}
