@@ -17,6 +17,9 @@ import (
 // showDefaults evaluates the input again with the defaults in sight, for what refers to one, as in
 // `tags: vpc: network.cidr`. Few inputs do, so the first evaluation goes without.
 func (s *Source) showDefaults() diag.List {
+	if !s.root.Has(tree.Broken) && !s.root.Has(tree.Deferred) {
+		return nil
+	}
 	defaults := ast.NewStruct()
 	for _, key := range s.Keys() {
 		c := s.clusters[key]
@@ -49,7 +52,7 @@ func defaultsOf(data any, written *tree.Node) []ast.Decl {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		field := &ast.Field{Label: ast.NewString(name)}
 		child := written.Child(name)
-		if _, isStruct := values[name].(map[string]any); isStruct && (child == nil || child.Kind == cue.StructKind && !child.Closed) {
+		if _, isStruct := values[name].(map[string]any); isStruct && (child == nil || (child.Kind == cue.StructKind || child.Fields != nil) && !child.Closed) {
 			field.Value = &ast.StructLit{Elts: defaultsOf(values[name], child)}
 		} else if child == nil && values[name] != nil && name != "contents" {
 			value, _ := parser.ParseExpr("", shape.Spell(values[name])) // JSON is CUE

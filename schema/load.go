@@ -29,6 +29,7 @@ type Source struct {
 	outside  outside
 	root     *tree.Node
 	clusters map[string]*cluster
+	errors   error // all that CUE found
 
 	mu        sync.Mutex // guards CUE, and what follows
 	value     cue.Value
@@ -52,11 +53,16 @@ func Load(in Input) (*Source, diag.List) {
 	if faults = append(faults, more...); faults.HasErrors() {
 		return nil, faults
 	}
-	var found diag.List
-	if err := limit.Watch(func() { found = s.evaluate() }); err != nil {
-		return nil, diag.List{s.overLimit(err)}
+	for _, step := range []func() diag.List{s.evaluate, s.showDefaults} {
+		var found diag.List
+		if err := limit.Watch(func() { found = step() }); err != nil {
+			return nil, diag.List{s.overLimit(err)}
+		}
+		if found != nil {
+			return nil, s.Locate("", found)
+		}
 	}
-	if faults = append(faults, s.Locate("", found)...); !faults.HasErrors() {
+	if faults = append(faults, s.Locate("", append(s.checkTop(), s.helperFaults()...))...); !faults.HasErrors() {
 		return s, faults
 	}
 	// The caller stops here, so this is the time to name the clusters' own faults too.
@@ -79,15 +85,7 @@ func (s *Source) evaluate() diag.List {
 		return faults
 	}
 	s.value = unifyAll(values)
-	if faults = s.copyValue(); faults.HasErrors() {
-		return faults
-	}
-	if s.root.Has(tree.Broken) || s.root.Has(tree.Deferred) {
-		if faults = s.showDefaults(); faults.HasErrors() {
-			return faults
-		}
-	}
-	return append(s.checkTop(), s.helperFaults()...)
+	return s.copyValue()
 }
 
 // unifyAll unifies in halves, because each step evaluates its operands anew.
@@ -110,7 +108,7 @@ func (s *Source) copyValue() diag.List {
 	if err != nil {
 		return diag.List{s.overLimit(err)}
 	}
-	s.root, s.clusters = root, map[string]*cluster{}
+	s.root, s.clusters, s.errors = root, map[string]*cluster{}, s.value.Validate()
 	switch {
 	case s.Fleet():
 		for key, written := range root.Child("clusters").Fields {
@@ -125,10 +123,10 @@ func (s *Source) copyValue() diag.List {
 // helperFaults returns the errors that no cluster's field shows: those in hidden fields and
 // definitions, and those that keep CUE from evaluating at all.
 func (s *Source) helperFaults() diag.List {
-	if s.root.Kind == tree.Broken && s.root.Fields == nil {
+	if s.root.Kind == tree.Broken && s.clusters[""] == nil {
 		return s.files.Faults(s.root.Err)
 	}
-	return slices.DeleteFunc(s.files.Faults(s.value.Validate()), func(d *diag.Diagnostic) bool {
+	return slices.DeleteFunc(s.files.Faults(s.errors), func(d *diag.Diagnostic) bool {
 		return !slices.ContainsFunc(d.Path, func(step string) bool { return strings.IndexAny(step, "_#") == 0 })
 	})
 }

@@ -61,24 +61,36 @@ func (c *cluster) position(path diag.Path) diag.Position {
 	return diag.Position{}
 }
 
-// tidy sorts diagnostics by place, and drops repeats.
+// tidy sorts diagnostics by place and drops repeats. A value that many pools share is one fault, with a note of the others.
 func tidy(list diag.List) diag.List {
 	list = slices.Clone(list)
 	slices.SortStableFunc(list, func(a, b *diag.Diagnostic) int {
 		return cmp.Or(files.ComparePositions(a.Position, b.Position), slices.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
 	type fault struct {
-		position                diag.Position
-		cluster, field, message string
+		position                     diag.Position
+		cluster, name, message, hint string
 	}
-	seen := map[fault]bool{}
-	return slices.DeleteFunc(list, func(d *diag.Diagnostic) bool {
-		f := fault{d.Position, d.Cluster, d.Path.String(), d.Message}
-		if len(d.Notes) > 0 && len(d.Notes[0].Path) == 0 {
-			f.cluster, f.field = "", "" // CUE repeats an error wherever its value is used
+	repeats := map[fault][]string{}
+	keyOf := func(d *diag.Diagnostic) fault {
+		f := fault{d.Position, d.Cluster, "", d.Message, d.Hint}
+		if len(d.Path) > 0 {
+			f.name = d.Path[len(d.Path)-1]
 		}
-		repeat := seen[f]
-		seen[f] = true
-		return repeat
+		return f
+	}
+	list = slices.DeleteFunc(list, func(d *diag.Diagnostic) bool {
+		f := keyOf(d)
+		repeats[f] = append(repeats[f], d.Path.String())
+		return len(repeats[f]) > 1
 	})
+	for _, d := range list {
+		switch others := slices.Compact(repeats[keyOf(d)])[1:]; {
+		case len(others) > 2:
+			d.WithNote(nil, "the same goes for %s and %d more", others[0], len(others)-1)
+		case len(others) > 0:
+			d.WithNote(nil, "the same goes for %s", strings.Join(others, " and "))
+		}
+	}
+	return list
 }

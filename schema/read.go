@@ -3,6 +3,8 @@ package schema
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -33,7 +35,13 @@ func read(ctx *cue.Context, set *files.Set, options ...cue.BuildOption) ([]cue.V
 	var cueArguments []files.Argument
 	for _, arg := range set.Arguments {
 		if arg.Path == arg.Folder {
-			cueArguments = append(cueArguments, arg)
+			if loose, err := looseFiles(set, arg); err != nil {
+				faults = append(faults, fileFault(arg.Name, err))
+			} else if loose != nil {
+				cueArguments = append(cueArguments, loose...)
+			} else {
+				cueArguments = append(cueArguments, arg)
+			}
 			continue
 		}
 		parse, isData := dataParser(arg.Path)
@@ -75,6 +83,40 @@ func read(ctx *cue.Context, set *files.Set, options ...cue.BuildOption) ([]cue.V
 		values = append(values, ctx.BuildInstance(instance, options...))
 	}
 	return values, faults
+}
+
+// looseFiles returns a folder's CUE files if they have no package clause, as the one from `kac init`
+// has none. CUE would pass over such files, so beside a package they are an error.
+func looseFiles(set *files.Set, folder files.Argument) ([]files.Argument, error) {
+	entries, err := os.ReadDir(folder.Path)
+	if err != nil {
+		return nil, err
+	}
+	var loose []files.Argument
+	packaged := false
+	for _, entry := range entries {
+		name := entry.Name()
+		if filepath.Ext(name) != ".cue" || strings.IndexAny(name, "._") == 0 {
+			continue
+		}
+		path := filepath.Join(folder.Path, name)
+		text, err := set.Text(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if head, err := parser.ParseFile(path, text, parser.PackageClauseOnly); err != nil || head.PackageName() != "" {
+			packaged = true // loading reports the error
+		} else {
+			loose = append(loose, files.Argument{Name: name, Path: path, Folder: folder.Path})
+		}
+	}
+	switch {
+	case packaged && loose != nil:
+		return nil, fmt.Errorf("%s has no package clause, and other files in the folder have one; add it", loose[0].Name)
+	case !packaged && loose == nil:
+		return nil, errors.New("the folder has no .cue files; name YAML and JSON files one by one")
+	}
+	return loose, nil
 }
 
 func dataParser(path string) (func(name, text string) (ast.Expr, error), bool) {

@@ -16,6 +16,7 @@ import (
 	"cuelang.org/go/cue/parser"
 
 	"github.com/kac-project/kac/internal/shape"
+	"github.com/kac-project/kac/schema/internal/describe"
 )
 
 //go:embed *.cue
@@ -59,4 +60,15 @@ func Package() string {
 		all += body
 	}
 	return all
+}
+
+// JSONSchema returns the schema for editors of YAML and JSON.
+func JSONSchema() string { return describe.JSONSchema(definitions()) }
+
+// Explain describes a field, such as "etcd.dataVolume"; with none, the cluster.
+func Explain(field string) (string, error) {
+	if strings.HasPrefix(field+".", "clusters.") {
+		return describe.Explain(definitions()["#Fleet"], field)
+	}
+	return describe.Explain(Shape(), field)
 }

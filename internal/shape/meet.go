@@ -58,7 +58,7 @@ func meetFields(a, b []*Field) []*Field {
 			continue
 		}
 		x := fields[i]
-		both := &Field{Name: x.Name, Doc: cmp.Or(y.Doc, x.Doc), From: cmp.Or(x.From, y.From), Shape: meet(x.Shape, y.Shape)}
+		both := &Field{Name: x.Name, Doc: cmp.Or(y.Doc, x.Doc), Origin: x.Origin, Shape: meet(x.Shape, y.Shape)}
 		if both.Shape == nil {
 			panic("schema: no value fits both declarations of " + x.Name)
 		}

@@ -176,12 +176,7 @@ func (p parser) structure(x *ast.StructLit) *Shape {
 			part.Key, part.Elem = &Shape{Kind: cue.StringKind}, Any
 		case *ast.EmbedDecl:
 			embedded := p.expr(decl.Expr)
-			part.Key, part.Elem = embedded.Key, embedded.Elem
-			for _, field := range embedded.Fields {
-				inherited := *field
-				inherited.From = embedded.Name
-				part.Fields = append(part.Fields, &inherited)
-			}
+			part.Fields, part.Key, part.Elem = embedded.Fields, embedded.Key, embedded.Elem
 			if embedded.Options != nil {
 				panic(unsupported(decl))
 			}
@@ -194,7 +189,7 @@ func (p parser) structure(x *ast.StructLit) *Shape {
 			if err != nil {
 				panic(unsupported(decl))
 			}
-			field := &Field{Name: name, Doc: doc(decl), Presence: presences[decl.Constraint], Shape: p.value(decl)}
+			field := &Field{Name: name, Doc: doc(decl), Origin: decl.Pos(), Presence: presences[decl.Constraint], Shape: p.value(decl)}
 			if field.Presence == Implied && field.Shape.Literal != nil {
 				field.Shape = meet(field.Shape, &Shape{Kind: cue.TopKind, Default: field.Shape.Literal})
 			}

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/token"
 )
 
 // Shape is the set of values that a field accepts. Shapes are shared, so they are read-only.
@@ -50,7 +51,7 @@ type Field struct {
 	Name     string
 	Doc      string
 	Presence Presence
-	From     string // the embedded definition that declares it, if any
+	Origin   token.Pos // its declaration, which the fields of an embedded definition share
 	Shape    *Shape
 }
 
@@ -151,3 +152,6 @@ func (f *Field) Needed() bool {
 	}
 	return slices.ContainsFunc(f.Shape.Fields, (*Field).Needed) || f.Shape.Kind != cue.StructKind && f.Shape.Kind != cue.ListKind
 }
+
+// HoldsFile reports whether a struct has `contents` or else a `source` to read them from.
+func (s *Shape) HoldsFile() bool { return s.Field("contents") != nil && s.Field("source") != nil }

@@ -20,6 +20,8 @@ func Value(set *files.Set, n *tree.Node, s *shape.Shape, at diag.Path) (any, dia
 	return c.value(n, s, slices.Grow(slices.Clone(at), 16)), c.faults
 }
 
+const missing = "required field is missing"
+
 type checker struct {
 	files    *files.Set
 	root     *shape.Shape
@@ -39,7 +41,15 @@ func (c *checker) value(n *tree.Node, s *shape.Shape, at diag.Path) any {
 		return nil
 	case kind == tree.Broken:
 		c.broken(n, s, at)
-		return nil
+		if n.Fields == nil || s.Kind != cue.StructKind {
+			return nil
+		}
+		// The fields that it has can be checked; those that it lacks may be what failed.
+		from := len(c.faults)
+		data := c.structure(n, s, at)
+		rest := slices.DeleteFunc(c.faults[from:], func(d *diag.Diagnostic) bool { return d.Message == missing })
+		c.faults = c.faults[:from+len(rest)]
+		return data
 	case kind == cue.NullKind && s.Kind == cue.StructKind:
 		kind = cue.StructKind // a YAML section with nothing in it
 	}
@@ -117,7 +127,7 @@ func (c *checker) structure(n *tree.Node, s *shape.Shape, at diag.Path) map[stri
 		}
 		data[field.Name] = c.absent(field, append(at, field.Name))
 	}
-	if s.Field("contents") != nil && s.Field("source") != nil && misspelt == nil {
+	if s.HoldsFile() && misspelt == nil {
 		c.contents(n, data, at)
 	}
 	return data
@@ -133,7 +143,7 @@ func (c *checker) absent(field *shape.Field, at diag.Path) any {
 	case s.Kind == cue.StructKind || s.Kind == cue.ListKind:
 		return c.value(&tree.Node{Kind: s.Kind}, s, at)
 	}
-	c.errorf(at, "required field is missing").WithHint("set it to %s", s.Words())
+	c.errorf(at, missing).WithHint("set it to %s", s.Words())
 	return nil
 }
 

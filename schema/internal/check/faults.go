@@ -63,7 +63,7 @@ func (c *checker) mend(n *tree.Node, s *shape.Shape) string {
 		}
 		for _, guess := range []string{written, "0" + written} {
 			if s.Accepts(cue.StringKind, guess) {
-				return fmt.Sprintf("put it in quotes: %q", guess)
+				return fmt.Sprintf("write it in quotes, as %q", guess)
 			}
 		}
 		if s.Kind == cue.StringKind && s.Enum() == nil {
@@ -73,13 +73,16 @@ func (c *checker) mend(n *tree.Node, s *shape.Shape) string {
 	}
 	lower := strings.ToLower(strings.TrimSpace(written))
 	if meant, ok := yamlBooleans[lower]; (ok || lower == "true" || lower == "false") && s.Kind&cue.BoolKind != 0 {
-		return fmt.Sprintf("write %t, without quotes", meant || lower == "true")
+		return fmt.Sprintf("write %t", meant || lower == "true")
 	}
 	if digits := strings.TrimLeft(lower, "0"); lower != "" && strings.Trim(lower, "0123456789") == "" && s.Kind&cue.IntKind != 0 {
 		if digits == "" {
 			digits = "0"
 		}
-		return fmt.Sprintf("write %s, without quotes or leading zeros", digits)
+		if digits != lower {
+			return "write it without the leading zero, which some YAML readers take for octal"
+		}
+		return fmt.Sprintf("write %s, without quotes", digits)
 	}
 	return guessText(written, s)
 }

@@ -30,6 +30,9 @@ func (s *Set) Faults(err error) diag.List {
 		for _, step := range all[i].Path() {
 			d.Path = append(d.Path, strings.Trim(step, `"`))
 		}
+		if d.Position.File == "" && len(d.Path) > 0 {
+			d.Position = s.declaration(d.Path[0]) // a structural cycle comes without a position
+		}
 		list, i = append(list, d), end
 	}
 	return list
@@ -85,8 +88,15 @@ func (s *Set) fault(related []errors.Error, pos token.Pos) *diag.Diagnostic {
 		// Of two values the later is the likelier slip. Otherwise CUE names the cause first.
 		main := 0
 		if conflict {
+			if values := slices.DeleteFunc(slices.Clone(places), isReference); len(values) > 1 {
+				places = values
+			}
 			slices.SortFunc(places, ComparePositions)
 			main = len(places) - 1
+		} else if i := slices.IndexFunc(places, func(p diag.Position) bool {
+			return strings.HasPrefix(d.Message, "invalid value "+spelling(p)+" ")
+		}); i >= 0 {
+			main = i
 		} else if i := slices.Index(places, d.Position); i >= 0 {
 			main = i
 		}
@@ -103,6 +113,8 @@ func (s *Set) fault(related []errors.Error, pos token.Pos) *diag.Diagnostic {
 	s.advise(d)
 	return d
 }
+
+func isReference(p diag.Position) bool { return strings.IndexAny(spelling(p), "_#") == 0 }
 
 func (s *Set) places(related []errors.Error) []diag.Position {
 	var places []diag.Position
@@ -134,6 +146,11 @@ func (s *Set) advise(d *diag.Diagnostic) {
 		}
 		return
 	}
+	if _, err := fmt.Sscanf(d.Message, "no tag for %q", &name); err == nil {
+		d.Message = fmt.Sprintf("-t %s: no field has the attribute @tag(%[1]s)", name)
+		d.WithHint("declare one, as in _%s: string @tag(%[1]s)", name)
+		return
+	}
 	switch unset := s.unsetTags(); {
 	case has("illegal integer number"):
 		d.WithHint(`a number cannot start with 0; permissions go in quotes, such as "0644"`)
@@ -163,6 +180,20 @@ func (s *Set) eachField(visit func(*ast.Field)) {
 			return true
 		}, nil)
 	}
+}
+
+// declaration returns the first place where a field has that name.
+func (s *Set) declaration(name string) diag.Position {
+	var found []token.Pos
+	s.eachField(func(field *ast.Field) {
+		if label, _, _ := ast.LabelName(field.Label); label == name {
+			found = append(found, field.Pos())
+		}
+	})
+	if found == nil {
+		return diag.Position{}
+	}
+	return s.Position(slices.MinFunc(found, token.Pos.Compare))
 }
 
 func (s *Set) labels() []string {

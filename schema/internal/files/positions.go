@@ -101,6 +101,9 @@ func (s *Set) Start() diag.Position {
 
 // tokenWidth measures the quoted text or the word that starts rest, in any of the three languages.
 func tokenWidth(rest string) int {
+	if strings.IndexAny(rest, "[{(") == 0 {
+		return 1
+	}
 	quoted := strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'")
 	for i := 1; i < len(rest); i++ {
 		switch {
@@ -108,7 +111,7 @@ func tokenWidth(rest string) int {
 			i++
 		case quoted && rest[i] == rest[0]:
 			return i + 1
-		case !quoted && (strings.IndexByte(" \t,]})", rest[i]) >= 0 || rest[i:] == ":" || strings.HasPrefix(rest[i:], ": ")):
+		case !quoted && (strings.IndexByte(" \t,]})&|", rest[i]) >= 0 || rest[i:] == ":" || strings.HasPrefix(rest[i:], ": ")):
 			return i
 		}
 	}
@@ -116,8 +119,9 @@ func tokenWidth(rest string) int {
 }
 
 // Spelling returns a scalar as it was written.
-func (s *Set) Spelling(pos token.Pos) string {
-	p := s.Value(pos)
+func (s *Set) Spelling(pos token.Pos) string { return spelling(s.Value(pos)) }
+
+func spelling(p diag.Position) string {
 	if p.Width == 0 {
 		return ""
 	}

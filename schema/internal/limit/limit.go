@@ -3,6 +3,7 @@ package limit
 
 import (
 	"fmt"
+	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
@@ -13,8 +14,8 @@ const (
 	Nesting     = 100
 	Values      = 1_000_000 // after aliases, references and comprehensions are expanded
 	Pools       = 5000      // in a cluster
-	Clusters    = 10_000
-	MemoryBytes = 512 << 20 // of one evaluation
+	Clusters    = 5000
+	MemoryBytes = 256 << 20 // of one evaluation
 	Time        = 20 * time.Second
 )
 
@@ -42,7 +43,8 @@ func Watch(evaluate func()) error {
 		done <- nil
 	}()
 	deadline := time.After(Time)
-	poll := time.Tick(5 * time.Millisecond)
+	poll := time.Tick(2 * time.Millisecond)
+	squeezed := false
 	for {
 		select {
 		case err := <-done:
@@ -50,8 +52,13 @@ func Watch(evaluate func()) error {
 		case <-deadline:
 			return ErrTime
 		case <-poll:
-			if memoryInUse() > ceiling {
+			switch used := memoryInUse(); {
+			case used > ceiling:
 				return ErrMemory
+			case used > ceiling-MemoryBytes/2 && !squeezed:
+				// Garbage must not count, so have it collected before the ceiling.
+				squeezed = true
+				defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(ceiling)))
 			}
 		}
 	}

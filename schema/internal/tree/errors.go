@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"slices"
 
 	"cuelang.org/go/cue"
 	cueerrors "cuelang.org/go/cue/errors"
@@ -9,18 +10,11 @@ import (
 
 var errRequired = errors.New("required field is missing")
 
-// failsBelow reports whether v's error is not its own but a descendant's.
-func failsBelow(v cue.Value) bool {
-	err := v.Err()
-	if err == nil {
-		return false
-	}
+// isOwn reports whether v's error is about v itself, and not about a descendant.
+func isOwn(v cue.Value, err error) bool {
 	// A value that is reached through a reference has its errors under the original's path.
-	depth := len(cue.Dereference(v).Path().Selectors())
-	for _, e := range cueerrors.Errors(err) {
-		if len(e.Path()) == depth {
-			return false
-		}
-	}
-	return true
+	own := cue.Dereference(v).Path().Selectors()
+	return slices.ContainsFunc(cueerrors.Errors(err), func(e cueerrors.Error) bool {
+		return slices.EqualFunc(e.Path(), own, func(step string, selector cue.Selector) bool { return step == selector.String() })
+	})
 }

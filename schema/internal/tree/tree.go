@@ -2,6 +2,7 @@
 package tree
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ import (
 
 // Kinds of node that are not data.
 const (
-	Broken   = cue.BottomKind // CUE has an error for it
+	Broken   = cue.BottomKind // CUE has an error for it; a struct may still have some fields
 	Deferred = cue.TopKind    // it waits for a later evaluation
 )
 
@@ -107,15 +108,17 @@ func (c *copier) node(v cue.Value, path diag.Path) *Node {
 		n.Scalar, n.Err = json.Number(data), err
 	case cue.StructKind, cue.ListKind:
 		n.Closed = v.IsClosed() || v.IsClosedRecursively()
-		c.children(n, v, path)
+		if c.children(n, v, path); n.Kind == Broken {
+			n.Err = v.Err()
+		}
 	default:
 		// An error in a child makes its parents errors too. Look past that, for the faults beside it.
-		if failsBelow(v) {
+		err := v.Err()
+		if err != nil {
 			c.children(n, v, path)
 		}
-		if n.Fields == nil && n.Items == nil || !n.Has(Broken) && !n.Has(Deferred) {
-			n.Err = v.Validate(cue.Concrete(true))
-			n.Kind = Broken
+		if n.Kind == Broken || isOwn(v, err) || !n.Has(Broken) && !n.Has(Deferred) {
+			n.Kind, n.Err = Broken, cmp.Or(err, v.Validate(cue.Concrete(true)))
 		}
 	}
 	if n.Err != nil {
@@ -127,7 +130,7 @@ func (c *copier) node(v cue.Value, path diag.Path) *Node {
 func (c *copier) children(n *Node, v cue.Value, path diag.Path) {
 	fields, err := v.Fields(cue.Optional(true), cue.Definitions(true))
 	if err != nil {
-		n.Err = err
+		n.Kind = Broken
 		return
 	}
 	for c.err == nil && fields.Next() {
@@ -143,7 +146,7 @@ func (c *copier) children(n *Node, v cue.Value, path diag.Path) {
 			name := selector.Unquoted()
 			child := c.node(fields.Value(), append(path, name))
 			if selector.ConstraintType() == cue.RequiredConstraint {
-				child = &Node{Kind: Broken, Err: errRequired, Pos: child.Pos}
+				child = &Node{Kind: Broken, Err: errRequired}
 			}
 			n.Fields[name] = child
 		}
