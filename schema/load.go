@@ -3,7 +3,6 @@ package schema
 import (
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"cuelang.org/go/cue"
@@ -127,7 +126,7 @@ func (s *Source) helperFaults() diag.List {
 		return s.files.Faults(s.root.Err)
 	}
 	return slices.DeleteFunc(s.files.Faults(s.errors), func(d *diag.Diagnostic) bool {
-		return !slices.ContainsFunc(d.Path, func(step string) bool { return strings.IndexAny(step, "_#") == 0 })
+		return !slices.ContainsFunc(d.Path, files.IsHelper)
 	})
 }
 

@@ -172,6 +172,9 @@ func TestFilesStayInsideTheRoot(t *testing.T) {
 	"/c": source: "/secret.txt"
 	"/d": source: "up/secret.txt"
 }
+-- in/cue.mod/module.cue --
+module: "example.com/in"
+language: version: "v0.15.0"
 -- in/embed.cue --
 @extern(embed)
 package p

@@ -94,8 +94,11 @@ func guessText(written string, s *shape.Shape) string {
 	}
 	nearest, _ := text.Nearest(written, listed)
 	trimmed := strings.TrimSpace(written)
+	if trimmed != "" && strings.Trim(trimmed, "01234567") == "" {
+		trimmed = "0" + trimmed // permissions
+	}
 	for _, guess := range []string{
-		nearest, trimmed, strings.ToLower(trimmed), "0" + trimmed, strings.TrimPrefix(trimmed, "v"), strings.TrimLeft(trimmed, "-"),
+		nearest, trimmed, strings.ToLower(trimmed), strings.TrimPrefix(trimmed, "v"), strings.TrimLeft(trimmed, "-"),
 		strings.TrimSuffix(trimmed, "."), strings.ToLower(strings.NewReplacer("_", "-", ".", "-", " ", "-").Replace(trimmed)),
 	} {
 		if guess != "" && s.Accepts(cue.StringKind, guess) {

@@ -39,6 +39,12 @@ func JSON(name, text string) (ast.Expr, error) {
 	var faults cueerrors.Error
 	ast.Walk(root, func(n ast.Node) bool {
 		if object, ok := n.(*ast.StructLit); ok {
+			for _, field := range object.Elts {
+				// A key that needs no quotes in CUE has lost them, and starts one byte late.
+				if ident, ok := field.(*ast.Field).Label.(*ast.Ident); ok {
+					ident.NamePos = ident.NamePos.Add(-1)
+				}
+			}
 			faults = cueerrors.Append(faults, duplicates(object.Elts))
 		}
 		return true

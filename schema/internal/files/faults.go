@@ -30,8 +30,9 @@ func (s *Set) Faults(err error) diag.List {
 		for _, step := range all[i].Path() {
 			d.Path = append(d.Path, strings.Trim(step, `"`))
 		}
-		if d.Position.File == "" && len(d.Path) > 0 {
-			d.Position = s.declaration(d.Path[0]) // a structural cycle comes without a position
+		// A structural cycle comes without a position.
+		if d.Position.File == "" && len(d.Path) > 0 && s.declarations()[d.Path[0]] != nil {
+			d.Position = s.Position(slices.MinFunc(s.declarations()[d.Path[0]], token.Pos.Compare))
 		}
 		list, i = append(list, d), end
 	}
@@ -114,7 +115,10 @@ func (s *Set) fault(related []errors.Error, pos token.Pos) *diag.Diagnostic {
 	return d
 }
 
-func isReference(p diag.Position) bool { return strings.IndexAny(spelling(p), "_#") == 0 }
+// IsHelper reports whether a label is that of a hidden field or a definition.
+func IsHelper(label string) bool { return strings.IndexAny(label, "_#") == 0 }
+
+func isReference(p diag.Position) bool { return IsHelper(spelling(p)) }
 
 func (s *Set) places(related []errors.Error) []diag.Position {
 	var places []diag.Position
@@ -141,7 +145,8 @@ func (s *Set) advise(d *diag.Diagnostic) {
 	var name string
 	if _, err := fmt.Sscanf(d.Message, "reference %q not found", &name); err == nil {
 		d.WithHint("if it is text, put it in quotes")
-		if nearest, ok := text.Nearest(name, s.labels()); ok && nearest != name {
+		helpers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.declarations())), func(label string) bool { return !IsHelper(label) })
+		if nearest, ok := text.Nearest(name, helpers); ok && nearest != name {
 			d.WithHint("did you mean %s?", nearest)
 		}
 		return
@@ -182,31 +187,17 @@ func (s *Set) eachField(visit func(*ast.Field)) {
 	}
 }
 
-// declaration returns the first place where a field has that name.
-func (s *Set) declaration(name string) diag.Position {
-	var found []token.Pos
-	s.eachField(func(field *ast.Field) {
-		if label, _, _ := ast.LabelName(field.Label); label == name {
-			found = append(found, field.Pos())
-		}
-	})
-	if found == nil {
-		return diag.Position{}
-	}
-	return s.Position(slices.MinFunc(found, token.Pos.Compare))
-}
-
-func (s *Set) labels() []string {
-	s.labelsOnce.Do(func() {
-		names := map[string]bool{}
+// declarations returns where each name labels a field. It is for after the files are parsed.
+func (s *Set) declarations() map[string][]token.Pos {
+	s.declaredOnce.Do(func() {
+		s.declared = map[string][]token.Pos{}
 		s.eachField(func(field *ast.Field) {
-			if ident, ok := field.Label.(*ast.Ident); ok && strings.IndexAny(ident.Name, "_#") == 0 {
-				names[ident.Name] = true
+			if label, _, err := ast.LabelName(field.Label); err == nil {
+				s.declared[label] = append(s.declared[label], field.Pos())
 			}
 		})
-		s.helperLabels = slices.Sorted(maps.Keys(names))
 	})
-	return s.helperLabels
+	return s.declared
 }
 
 // unsetTags returns the @tag attributes that have neither a value nor a default.

@@ -37,8 +37,9 @@ type Set struct {
 	bytes   int
 	sources map[string]string
 
-	labelsOnce, tagsOnce sync.Once
-	helperLabels, unset  []string
+	declaredOnce, tagsOnce sync.Once
+	declared               map[string][]token.Pos
+	unset                  []string
 }
 
 type file struct {

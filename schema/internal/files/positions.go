@@ -56,6 +56,10 @@ func (s *Set) field(pos token.Pos, name string) *ast.Field {
 func (s *Set) Label(pos token.Pos, name string) diag.Position {
 	if field := s.field(pos, name); field != nil {
 		pos = field.Label.Pos()
+		// CUE gives a field the position of a pattern that applies to it, such as [_]: {...}.
+		if _, pattern := field.Label.(*ast.ListLit); pattern && len(s.declarations()[name]) == 1 {
+			pos = s.declarations()[name][0]
+		}
 	}
 	return s.Position(pos)
 }

@@ -10,11 +10,16 @@ import (
 
 var errRequired = errors.New("required field is missing")
 
-// isOwn reports whether v's error is about v itself, and not about a descendant.
-func isOwn(v cue.Value, err error) bool {
+// blame tells whether v's error is about v itself, and whether it is about something below it.
+// If it is neither, it has come from a value that v refers to.
+func blame(v cue.Value, err error) (own, below bool) {
 	// A value that is reached through a reference has its errors under the original's path.
-	own := cue.Dereference(v).Path().Selectors()
-	return slices.ContainsFunc(cueerrors.Errors(err), func(e cueerrors.Error) bool {
-		return slices.EqualFunc(e.Path(), own, func(step string, selector cue.Selector) bool { return step == selector.String() })
-	})
+	at := cue.Dereference(v).Path().Selectors()
+	for _, e := range cueerrors.Errors(err) {
+		path := e.Path()
+		if slices.EqualFunc(path[:min(len(path), len(at))], at, func(step string, s cue.Selector) bool { return step == s.String() }) {
+			own, below = own || len(path) == len(at), below || len(path) > len(at)
+		}
+	}
+	return own, below
 }

@@ -117,7 +117,7 @@ func (c *copier) node(v cue.Value, path diag.Path) *Node {
 		if err != nil {
 			c.children(n, v, path)
 		}
-		if n.Kind == Broken || isOwn(v, err) || !n.Has(Broken) && !n.Has(Deferred) {
+		if own, below := blame(v, err); n.Kind == Broken || own || !below && !n.Has(Broken) {
 			n.Kind, n.Err = Broken, cmp.Or(err, v.Validate(cue.Concrete(true)))
 		}
 	}
