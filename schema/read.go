@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,9 @@ func read(ctx *cue.Context, set *files.Set, options ...cue.BuildOption) ([]cue.V
 			faults = append(faults, set.Faults(instance.Err)...)
 			continue
 		}
+		// CUE embeds only in a module's packages, lest a file reach too far. Here the Set sees to that.
+		instance.Module = cmp.Or(instance.Module, "kac.invalid/input")
+		instance.Root = cmp.Or(instance.Root, instance.Dir)
 		values = append(values, ctx.BuildInstance(instance, options...))
 	}
 	return values, faults
