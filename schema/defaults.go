@@ -37,7 +37,7 @@ func (s *Source) showDefaults() diag.List {
 		defaults = ast.NewStruct("clusters", defaults)
 	}
 	before := s.root
-	s.value = s.value.Unify(s.value.Context().BuildExpr(defaults))
+	s.value = s.value.Unify(newContext().BuildExpr(defaults))
 	if faults := s.copyValue(); faults != nil {
 		return faults
 	}

@@ -50,6 +50,7 @@ func TestFaults(t *testing.T) {
 		"YAML duplicate":   {"c.yaml", leastYAML + "name: demo", `c.yaml:5:1 ... duplicate key "name", first set on line 1`},
 		"YAML documents":   {"c.yaml", leastYAML + "---\nname: b", "c.yaml:6:1 ... second YAML document"},
 		"YAML tabs":        {"c.yaml", leastYAML + "etcd:\n\tcount: 3", "c.yaml:6:1 ... not tabs"},
+		"YAML bracket":     {"c.yaml", leastYAML + "etcd: {subnets: [}", "c.yaml:5:1 ... not valid YAML"},
 		"YAML tag":         {"c.yaml", leastYAML + "tags: {a: !Ref B}", "!Ref"},
 		"YAML alias cycle": {"c.yaml", "a: &a [*a]", "cycle"},
 		"JSON duplicate":   {"c.json", "{\"a\": 1,\n\"a\": 1}", "c.json:2:1 ... duplicate key"},

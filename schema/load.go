@@ -77,8 +77,13 @@ func (s *Source) overLimit(err error) *diag.Diagnostic {
 		Hint: "look for a comprehension over a huge range, or for definitions that expand each other"}
 }
 
+// newContext returns an evaluator that CUE's environment variables do not steer.
+func newContext() *cue.Context {
+	return cuecontext.New(cuecontext.EvaluatorVersion(cuecontext.EvalStable), cuecontext.CUE_DEBUG(""))
+}
+
 func (s *Source) evaluate() diag.List {
-	ctx := cuecontext.New(cuecontext.EvaluatorVersion(cuecontext.EvalStable), cuecontext.CUE_DEBUG(""))
+	ctx := newContext()
 	values, faults := read(ctx, s.files, s.outside.scope(ctx)...)
 	if faults.HasErrors() {
 		return faults

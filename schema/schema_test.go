@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/cuecontext"
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -47,13 +46,15 @@ func TestEveryFieldIsDocumented(t *testing.T) {
 
 // judges gives the verdicts of CUE itself and of a JSON Schema validator on what `kac schema` prints.
 type judges struct {
+	ctx  *cue.Context
 	cue  cue.Value
 	json *jsonschema.Schema
 }
 
 func newJudges(t *testing.T) judges {
 	t.Helper()
-	j := judges{cuecontext.New().CompileString(Package()), jsonschema.MustCompileString("kac.schema.json", JSONSchema())}
+	ctx := newContext()
+	j := judges{ctx, ctx.CompileString(Package()), jsonschema.MustCompileString("kac.schema.json", JSONSchema())}
 	if err := j.cue.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +90,7 @@ func TestScalarsAgreeWithCUE(t *testing.T) {
 				v = v.LookupPath(cue.MakePath(cue.Str(field).Optional()))
 			}
 			for _, probe := range probes {
-				value := j.cue.Context().CompileString(probe)
+				value := j.ctx.CompileString(probe)
 				if want := v.Unify(value).Validate() == nil; s.Accepts(value.Kind(), decodeJSON(t, probe)) != want {
 					t.Errorf("%s.%s: CUE accepts %s: %t", name, field, probe, want)
 				}
@@ -124,7 +125,7 @@ func TestClustersAgreeWithCUEAndJSONSchema(t *testing.T) {
 			text := fmt.Sprintf(format, leastCUE+extra)
 			save(t, "c.cue", text)
 			clusters, faults := loadAll("c.cue")
-			written := j.cue.Context().CompileString(text)
+			written := j.ctx.CompileString(text)
 			unified := j.cue.LookupPath(cue.ParsePath(definition)).Unify(written)
 			input, _ := written.MarshalJSON()
 			byCUE, byJSON := unified.Validate(cue.Concrete(true)), j.json.Validate(decodeJSON(t, string(input)))

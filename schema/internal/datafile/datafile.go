@@ -28,7 +28,7 @@ func JSON(name, text string) (ast.Expr, error) {
 		}
 		return nil, cueerrors.Newf(pos, "not valid JSON: %v", syntax)
 	}
-	root, err := cuejson.Extract(name, []byte(text))
+	root, err := cuejson.Extract(name, []byte(strings.ReplaceAll(text, "\ufeff", `\ufeff`))) // CUE takes it only escaped
 	if err != nil {
 		return nil, err
 	}

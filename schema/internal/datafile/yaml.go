@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -76,11 +77,17 @@ func (r *yamlReader) pos(n *yaml.Node) token.Pos {
 	return r.file.Pos(r.offset, token.NoRelPos)
 }
 
+// parserErrors end the messages whose line the library counts from zero.
+var parserErrors = []string{"node content", "expected key", "'-' indicator", "',' or ']'", "',' or '}'", "<document start>"}
+
 func (r *yamlReader) syntaxError(err error) error {
 	at := &yaml.Node{Line: 1, Column: 1}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(message, "line %d:", &at.Line); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
+		if slices.ContainsFunc(parserErrors, func(end string) bool { return strings.HasSuffix(message, end) }) {
+			at.Line++
+		}
 	}
 	switch {
 	case strings.Contains(message, "exceeded max depth"):

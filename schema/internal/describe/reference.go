@@ -23,13 +23,13 @@ several places share is described at the first.
 // Reference returns the Markdown page of all fields.
 func Reference(cluster *shape.Shape) string {
 	r := reference{described: map[token.Pos]description{}}
-	r.WriteString(referenceHead)
+	r.page.WriteString(referenceHead)
 	r.section(nil, cluster.Doc, cluster)
-	return r.String()
+	return r.page.String()
 }
 
 type reference struct {
-	strings.Builder
+	page      strings.Builder
 	described map[token.Pos]description
 }
 
@@ -46,7 +46,7 @@ func (r *reference) section(at []string, doc string, s *shape.Shape) {
 	if s.Fields == nil {
 		return
 	}
-	fmt.Fprintf(r, "\n%s %s\n\n%s\n", strings.Repeat("#", min(max(len(at)+1, 2), 3)), title(at), doc)
+	fmt.Fprintf(&r.page, "\n%s %s\n\n%s\n", strings.Repeat("#", min(max(len(at)+1, 2), 3)), title(at), doc)
 	var own []*shape.Field
 	var homes []string
 	shared := map[string][]string{}
@@ -67,7 +67,7 @@ func (r *reference) section(at []string, doc string, s *shape.Shape) {
 	}
 	r.table(at, own)
 	for _, home := range homes {
-		fmt.Fprintf(r, "\nAs in %s: %s.\n", home, strings.Join(shared[home], ", "))
+		fmt.Fprintf(&r.page, "\nAs in %s: %s.\n", home, strings.Join(shared[home], ", "))
 	}
 	for _, field := range own {
 		r.section(slices.Concat(at, []string{field.Name}), field.Doc, field.Shape)
@@ -81,7 +81,7 @@ func differs(field, first *shape.Field) bool {
 
 func (r *reference) table(at []string, fields []*shape.Field) {
 	if len(fields) > 0 {
-		r.WriteString("\n| Field | Type | Default | Meaning |\n|---|---|---|---|\n")
+		r.page.WriteString("\n| Field | Type | Default | Meaning |\n|---|---|---|---|\n")
 	}
 	for _, field := range fields {
 		name, kind, fallback := "`"+field.Name+"`", typeWords(field.Shape), ""
@@ -100,7 +100,7 @@ func (r *reference) table(at []string, fields []*shape.Field) {
 		} else if field.Needed() {
 			fallback = "required"
 		}
-		fmt.Fprintf(r, "| %s | %s | %s | %s |\n", name, cell(kind), cell(fallback), cell(field.Doc))
+		fmt.Fprintf(&r.page, "| %s | %s | %s | %s |\n", name, cell(kind), cell(fallback), cell(field.Doc))
 	}
 }
 

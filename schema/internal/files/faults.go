@@ -156,6 +156,11 @@ func (s *Set) advise(d *diag.Diagnostic) {
 		d.WithHint("declare one, as in _%s: string @tag(%[1]s)", name)
 		return
 	}
+	if name, ok := strings.CutPrefix(strings.TrimSuffix(d.Message, ": no such file or directory"), "@embed: open "); ok {
+		if why, refused := s.refused.Load(filepath.Base(name)); refused {
+			d.Message = fmt.Sprintf("cannot embed %s: %v", name, why)
+		}
+	}
 	switch unset := s.unsetTags(); {
 	case has("illegal integer number"):
 		d.WithHint(`a number cannot start with 0; permissions go in quotes, such as "0644"`)

@@ -36,6 +36,7 @@ type Set struct {
 	texts   map[string]*file // by absolute path
 	bytes   int
 	sources map[string]string
+	refused sync.Map // why a file could not be embedded, by base name; CUE calls them all missing
 
 	declaredOnce, tagsOnce sync.Once
 	declared               map[string][]token.Pos

@@ -45,6 +45,7 @@ func (f FS) Open(name string) (fs.File, error) {
 		data, err = f.set.read(path)
 	}
 	if err != nil {
+		f.set.refused.Store(filepath.Base(path), err)
 		return nil, &fs.PathError{Op: "read", Path: f.set.Name(path), Err: err}
 	}
 	return openFile{bytes.NewReader(data), info}, nil
