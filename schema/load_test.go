@@ -113,13 +113,16 @@ tags: env: "\(name)-\(_env)"
 controllers: count: _size
 -- more.cue --
 tags: more: "yes"
+-- package/a.cue --
+package a
+tags: packaged: "a"
 -- loose/a.cue --
 tags: loose: "a"
 -- loose/b.cue --
 machines: os: "ubuntu"
 `)
-	c := loadSound(t, "base.yaml", "etcd.json", "env/tags.cue", "more.cue", "loose", "env=prod", "size=3")
-	if c.Etcd.Count != 5 || c.Controllers.Count != 3 || c.Tags["env"] != "demo-prod" || len(c.Tags) != 3 || c.Machines.OS != spec.Ubuntu {
+	c := loadSound(t, "base.yaml", "etcd.json", "env/tags.cue", "more.cue", "package", "loose", "env=prod", "size=3")
+	if c.Etcd.Count != 5 || c.Controllers.Count != 3 || c.Tags["env"] != "demo-prod" || len(c.Tags) != 4 || c.Machines.OS != spec.Ubuntu {
 		t.Errorf("%+v", c)
 	}
 }

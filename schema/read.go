@@ -135,7 +135,10 @@ func loadInstances(set *files.Set, arguments []files.Argument) []*build.Instance
 	var names []string
 	for _, arg := range arguments {
 		name, _ := filepath.Rel(first.Folder, arg.Path) // on another volume it is not found
-		names = append(names, "./"+filepath.ToSlash(name))
+		if name = filepath.ToSlash(name); !strings.HasPrefix(name+"/", "../") {
+			name = "./" + name
+		}
+		names = append(names, name)
 	}
 	return load.Instances(names, &load.Config{
 		FS:                  disk,
