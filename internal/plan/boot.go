@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
@@ -74,6 +76,18 @@ type StubAsset struct {
 type Proxy struct {
 	HTTP, HTTPS string
 	Direct      []string
+}
+
+// Environment returns the proxy's variables, in both spellings, as bash and systemd read them.
+// The schema keeps quotes out of the values.
+func (p *Proxy) Environment() string {
+	var lines strings.Builder
+	for _, variable := range [][2]string{{"http_proxy", p.HTTP}, {"https_proxy", p.HTTPS}, {"no_proxy", strings.Join(p.Direct, ",")}} {
+		if name, value := variable[0], variable[1]; value != "" {
+			fmt.Fprintf(&lines, "%s='%s'\n%s='%[2]s'\n", name, value, strings.ToUpper(name))
+		}
+	}
+	return lines.String()
 }
 
 type File struct {

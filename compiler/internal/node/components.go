@@ -1,0 +1,135 @@
+package node
+
+import (
+	"strconv"
+
+	"github.com/kac-project/kac/internal/spec"
+)
+
+const (
+	auditPolicyFolder = "/etc/kac/audit"
+	auditLogFolder    = "/var/log/kubernetes/audit"
+	inClusterIssuer   = "https://kubernetes.default.svc.cluster.local"
+)
+
+// component is a ControlPlaneComponent of kubeadm's config.
+func (m *machine) component(field string, s spec.Component, flags flagSet, volumes map[string]spec.ComponentVolume) spec.Document {
+	flags.reserved["feature-gates"] = "kubernetes.featureGates"
+	if gates := m.spec.Kubernetes.FeatureGates; len(gates) > 0 {
+		flags.fixed["feature-gates"] = gatesFlag(gates)
+	}
+	merged := m.withUsers(flags, s.Flags, m.kubernetes, field)
+	arguments := []spec.Document{}
+	for _, name := range sortedKeys(merged) {
+		arguments = append(arguments, spec.Document{"name": name, "value": merged[name]})
+		if name == "service-account-issuer" {
+			// The first issuer signs. Tokens from before there was one stay good.
+			arguments = append(arguments, spec.Document{"name": name, "value": inClusterIssuer})
+		}
+	}
+
+	mounts, taken := []spec.Document{}, map[string]bool{"/etc/kubernetes/pki": true, "/etc/ssl/certs": true}
+	for _, volume := range volumes {
+		taken[volume.MountPath] = true
+	}
+	for _, name := range sortedKeys(s.Volumes) {
+		if _, own := volumes[name]; own || taken[s.Volumes[name].MountPath] || name == "k8s-certs" || name == "ca-certs" || name == "kubeconfig" {
+			m.report.Errorf(m.kubernetes.At(field, "volumes", name), "the pod has a volume of this name, or at %s, already", s.Volumes[name].MountPath)
+		}
+		taken[s.Volumes[name].MountPath] = true
+	}
+	volumes = spec.MapOver(s.Volumes, volumes)
+	for _, name := range sortedKeys(volumes) {
+		volume, pathType := volumes[name], "DirectoryOrCreate"
+		if _, isFile := m.role.Files[volume.HostPath]; isFile {
+			pathType = "File"
+		} else if volume.ReadOnly {
+			pathType = "" // whatever is there
+		}
+		mounts = append(mounts, spec.Document{"name": name, "hostPath": volume.HostPath, "mountPath": volume.MountPath, "readOnly": volume.ReadOnly, "pathType": pathType})
+	}
+	return spec.Document{"extraArgs": arguments, "extraVolumes": mounts}
+}
+
+func (m *machine) apiServer() spec.Document {
+	k := m.spec.Kubernetes
+	flags := flagSet{
+		defaults: map[string]string{"profiling": "false"},
+		fixed:    map[string]string{"encryption-provider-config": pki + "encryption.json"},
+		reserved: reserving("advertise-address secure-port etcd-servers etcd-cafile etcd-certfile etcd-keyfile client-ca-file "+
+			"tls-cert-file tls-private-key-file service-account-signing-key-file enable-bootstrap-token-auth", map[string]string{
+			"service-cluster-ip-range": "network.serviceCIDR", "service-account-issuer": "kubernetes.serviceAccountIssuer",
+		}),
+	}
+	if k.APIServer.Flags["anonymous-auth"] == "false" {
+		m.report.Errorf(m.kubernetes.At("apiServer", "flags", "anonymous-auth"), "the load balancers and the kubelet check /readyz without credentials, so no API server would count as healthy").
+			WithHint("limit anonymous access to /readyz, /livez and /healthz in an AuthenticationConfiguration")
+	}
+	if issuer := m.plan.Issuer; issuer != nil {
+		url := "https://" + m.deployed("KAC_ISSUER", issuer.Host)
+		flags.fixed["service-account-issuer"], flags.fixed["service-account-jwks-uri"] = url, url+"/openid/v1/jwks"
+	}
+	if k.OIDC != nil {
+		m.useOIDC(*k.OIDC, flags.fixed)
+	}
+	var volumes map[string]spec.ComponentVolume
+	if k.Audit != nil {
+		volumes = m.keepAuditLog(*k.Audit, flags)
+	}
+	return m.component("apiServer", k.APIServer, flags, volumes)
+}
+
+func (m *machine) useOIDC(s spec.OIDC, flags map[string]string) {
+	if s.IssuerURL[:len("https")] != "https" {
+		m.report.Errorf(m.kubernetes.At("oidc", "issuerURL"), "the API server takes only an https issuer")
+	}
+	if s.GroupsClaim == "" && s.GroupsPrefix != "" {
+		m.report.Errorf(m.kubernetes.At("oidc", "groupsPrefix"), "there are no groups to prefix: set groupsClaim")
+	}
+	for name, value := range map[string]string{
+		"issuer-url": s.IssuerURL, "client-id": s.ClientID, "username-claim": s.UsernameClaim,
+		"username-prefix": s.UsernamePrefix, "groups-claim": s.GroupsClaim, "groups-prefix": s.GroupsPrefix,
+	} {
+		if value != "" {
+			flags["oidc-"+name] = value
+		}
+	}
+}
+
+func (m *machine) keepAuditLog(s spec.Audit, flags flagSet) map[string]spec.ComponentVolume {
+	policy := spec.Document{"apiVersion": "audit.k8s.io/v1", "kind": "Policy"}
+	if len(s.Policy) == 0 {
+		policy["omitStages"], policy["rules"] = []string{"RequestReceived"}, []spec.Document{{"level": "Metadata"}}
+	} else if rules, _ := s.Policy["rules"].([]any); len(rules) == 0 {
+		m.report.Errorf(m.kubernetes.At("audit", "policy"), "the API server exits on a policy without rules")
+	}
+	m.write(auditPolicyFolder+"/policy.yaml", documents(spec.MapOver(s.Policy, policy)))
+	flags.fixed["audit-policy-file"], flags.fixed["audit-log-maxage"] = auditPolicyFolder+"/policy.yaml", strconv.Itoa(s.MaxAgeDays)
+	flags.defaults["audit-log-path"] = auditLogFolder + "/audit.log"
+	// At most 10 GB, so that the log cannot fill the root volume.
+	flags.defaults["audit-log-maxsize"], flags.defaults["audit-log-maxbackup"] = "100", "100"
+	return map[string]spec.ComponentVolume{
+		"audit-policy": {HostPath: auditPolicyFolder, MountPath: auditPolicyFolder, ReadOnly: true},
+		"audit-log":    {HostPath: auditLogFolder, MountPath: auditLogFolder},
+	}
+}
+
+func (m *machine) controllerManager() spec.Document {
+	flags := flagSet{
+		defaults: map[string]string{"profiling": "false", "flex-volume-plugin-dir": volumePluginDir},
+		fixed: map[string]string{
+			"node-cidr-mask-size":       strconv.Itoa(m.plan.Network.NodePrefixLength),
+			"cluster-signing-cert-file": pki + "ca-signer.crt",
+		},
+		reserved: reserving("kubeconfig cluster-signing-key-file service-account-private-key-file", map[string]string{
+			"cluster-cidr": "network.podCIDR", "service-cluster-ip-range": "network.serviceCIDR", "node-cidr-mask-size": "network.nodePrefixLength",
+		}),
+	}
+	return m.component("controllerManager", m.spec.Kubernetes.ControllerManager, flags, nil)
+}
+
+func (m *machine) scheduler() spec.Document {
+	flags := flagSet{defaults: map[string]string{"profiling": "false"}, fixed: map[string]string{}, reserved: reserving("kubeconfig", nil)}
+	return m.component("scheduler", m.spec.Kubernetes.Scheduler, flags, nil)
+}
+

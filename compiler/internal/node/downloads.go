@@ -1,0 +1,122 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-semver/semver"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+	"github.com/kac-project/kac/internal/text"
+)
+
+// download is a program, or an archive of programs, as its makers publish it.
+type download struct {
+	url, checksumURL string
+	destination      string
+	// unpack is empty for a program. For an archive it is the number of folders to strip, then the members to take.
+	unpack string
+}
+
+func release(repository, version, file string) string {
+	return fmt.Sprintf("https://github.com/%s/releases/download/v%s/%s", repository, version, file)
+}
+
+func kubernetesBinary(name string, version spec.Version, arch spec.Architecture) download {
+	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/%s", version, arch, name)
+	return download{url, url + ".sha256", "/opt/bin/" + name, ""}
+}
+
+func containerd(version string, arch spec.Architecture) download {
+	url := release("containerd/containerd", version, fmt.Sprintf("containerd-static-%s-linux-%s.tar.gz", version, arch))
+	return download{url, url + ".sha256sum", "/opt/bin", "1"}
+}
+
+func runc(version string, arch spec.Architecture) download {
+	const repository = "opencontainers/runc"
+	return download{release(repository, version, "runc."+string(arch)), release(repository, version, "runc.sha256sum"), "/opt/bin/runc", ""}
+}
+
+func cniPlugins(version string, arch spec.Architecture) download {
+	url := release("containernetworking/plugins", version, fmt.Sprintf("cni-plugins-linux-%s-v%s.tgz", arch, version))
+	return download{url, url + ".sha256", "/opt/cni/bin", "0"}
+}
+
+func etcd(version string, arch spec.Architecture) download {
+	const repository = "etcd-io/etcd"
+	folder := fmt.Sprintf("etcd-v%s-linux-%s", version, arch)
+	unpack := fmt.Sprintf("1 %[1]s/etcd %[1]s/etcdctl %[1]s/etcdutl", folder)
+	return download{release(repository, version, folder+".tar.gz"), release(repository, version, "SHA256SUMS"), "/opt/bin", unpack}
+}
+
+func helm(version string, arch spec.Architecture) download {
+	url := fmt.Sprintf("https://get.helm.sh/helm-v%s-linux-%s.tar.gz", version, arch)
+	return download{url, url + ".sha256sum", "/opt/bin", fmt.Sprintf("1 linux-%s/helm", arch)}
+}
+
+func ecrCredentialProvider(version string, arch spec.Architecture, folder string) download {
+	url := fmt.Sprintf("https://artifacts.k8s.io/binaries/cloud-provider-aws/v%s/linux/%[2]s/ecr-credential-provider-linux-%[2]s", version, arch)
+	return download{url, url + ".sha256", folder + "/ecr-credential-provider", ""}
+}
+
+func (m *machine) download(d download) {
+	m.downloads = append(m.downloads, d)
+	m.downloaded[d.url] = true
+}
+
+// listDownloads writes the list that lib/install.sh reads.
+func (m *machine) listDownloads() {
+	s := m.spec.Downloads
+	mirrored := func(url string) string {
+		if s.Mirror == "" {
+			return url
+		}
+		return strings.TrimRight(s.Mirror, "/") + "/" + strings.TrimPrefix(url, "https://")
+	}
+	var lines []string
+	for _, d := range m.downloads {
+		checksum := cmp.Or(s.Checksums[d.url], mirrored(d.checksumURL))
+		lines = append(lines, strings.TrimSpace(strings.Join([]string{mirrored(d.url), checksum, d.destination, d.unpack}, " ")))
+	}
+	m.writeLines("/etc/kac/downloads", lines)
+}
+
+func versionField(name string) diag.Path { return diag.At("downloads", "versions", name) }
+
+func (b *Builder) checkVersions() {
+	s := b.spec.Downloads
+	atLeast := func(field, version, least, why string) {
+		if v, err := semver.NewVersion(version); err == nil && v.LessThan(*semver.New(least)) {
+			b.report.Errorf(versionField(field), "%s needs %s or later", why, least)
+		}
+	}
+	atLeast("etcd", s.Versions.Etcd, "3.5.24", "kubeadm")
+	atLeast("helm", s.Versions.Helm, "3.13.0", "labelling releases")
+	// From containerd's RELEASES.md.
+	leastContainerd := map[int]string{34: "2.0.6", 35: "2.1.5"}[b.plan.Version.Minor()]
+	atLeast("containerd", s.Versions.Containerd, cmp.Or(leastContainerd, "2.2.0"), "Kubernetes "+string(b.plan.Version))
+	if s.Mirror != "" {
+		b.checkURL(diag.At("downloads", "mirror"), s.Mirror)
+	}
+}
+
+// Finish reports the download settings that no machine used. It follows every boot.
+func (b *Builder) Finish() {
+	urls := sortedKeys(b.downloaded)
+	for _, url := range sortedKeys(b.spec.Downloads.Checksums) {
+		if !b.downloaded[url] {
+			d := b.report.Errorf(diag.At("downloads", "checksums", url), "no machine downloads this")
+			if nearest, ok := text.Nearest(url, urls); ok {
+				d.WithHint("did you mean %q?", nearest)
+			}
+		}
+	}
+	for field, part := range map[string]string{"helm": "/helm-v", "ecrCredentialProvider": "/ecr-credential-provider"} {
+		if b.spec.Input.Given(versionField(field)) && !slices.ContainsFunc(urls, func(url string) bool { return strings.Contains(url, part) }) {
+			b.report.Errorf(versionField(field), "no machine installs this")
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package node
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+const (
+	etcdVolumePath   = "/var/lib/etcd"
+	credentialFolder = "/etc/kac/credentials/"
+)
+
+func (m *machine) runEtcd(member plan.EtcdMember) {
+	s := m.spec.Etcd
+	m.download(etcd(m.spec.Downloads.Versions.Etcd, m.role.Architecture))
+	m.useCredentials("etcd-ca.crt", member.Name+".crt", member.Name+".key")
+
+	client, peer := fmt.Sprintf("https://%s:2379", member.IP), fmt.Sprintf("https://%s:2380", member.IP)
+	flags := flagSet{
+		defaults: map[string]string{"listen-metrics-urls": "http://127.0.0.1:2381"},
+		fixed: map[string]string{
+			"name":                        member.Name,
+			"data-dir":                    etcdVolumePath + "/data",
+			"listen-client-urls":          client,
+			"advertise-client-urls":       client,
+			"listen-peer-urls":            peer,
+			"initial-advertise-peer-urls": peer,
+			"initial-cluster-token":       m.plan.Name,
+		},
+		reserved: reserving("initial-cluster initial-cluster-state force-new-cluster config-file discovery discovery-srv wal-dir", nil),
+	}
+	for _, side := range []string{"", "peer-"} {
+		flags.fixed[side+"cert-file"] = credentialFolder + member.Name + ".crt"
+		flags.fixed[side+"key-file"] = credentialFolder + member.Name + ".key"
+		flags.fixed[side+"trusted-ca-file"] = credentialFolder + "etcd-ca.crt"
+		flags.fixed[side+"client-cert-auth"] = "true"
+	}
+	from := role.Origins{Input: m.spec.Input, Places: []diag.Path{diag.At("etcd")}}
+	m.writeLines("/etc/kac/etcd.flags", flagLines(m.withUsers(flags, s.Flags, from)))
+
+	m.env["KAC_ETCD_NAME"], m.env["KAC_ETCD_ADDRESS"] = member.Name, member.IP.String()
+	m.env["KAC_ETCD_ENDPOINTS"], m.env["KAC_ETCD_CLUSTER"] = strings.Join(m.plan.Etcd.Endpoints, ","), m.plan.Etcd.InitialCluster
+	m.env["KAC_SNAPSHOTS_KEPT"] = strconv.Itoa(s.Snapshots.Keep)
+	timer := m.units["kac-snapshot.timer"]
+	timer.Dropins = []plan.Dropin{{Name: "10-interval.conf", Contents: fmt.Sprintf("[Timer]\nOnUnitActiveSec=%dmin\n", s.Snapshots.IntervalMinutes)}}
+	m.units[timer.Name] = timer
+}
+
+// keepEtcdVolume gives a member its volume, and its place in S3.
+func (m *machine) keepEtcdVolume(member plan.EtcdMember) {
+	volume, prefix := plan.Ref(plan.KindEtcdVolume, member.Name), m.plan.Name+"/etcd"
+	m.set("KAC_ETCD_VOLUME", volume)
+	m.env["KAC_ETCD_PREFIX"], m.env["KAC_KMS_KEY"] = prefix, m.plan.KMSKeyARN
+
+	attach := m.allow("Attach the member's own volume", m.ec2ARN(plan.Join(plan.Text("volume/"), volume)), "ec2:AttachVolume")
+	attach.Resources = append(attach.Resources, m.ec2ARN(plan.Text("instance/*")))
+	m.allowKey("Attach a volume that the customer's key encrypts", "ec2", "kms:CreateGrant", "kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKeyWithoutPlaintext")
+	m.allow("Keep snapshots", m.objects("etcd/*"), "s3:GetObject", "s3:PutObject", "s3:DeleteObject")
+	m.allow("List snapshots", m.bucketARN(), "s3:ListBucket").Conditions = []plan.Condition{
+		{Operator: "StringLike", Key: "s3:prefix", Values: []plan.Value{plan.Text(prefix + "/*")}},
+	}
+}

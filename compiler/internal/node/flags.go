@@ -1,0 +1,107 @@
+package node
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// flagSet is a program's flags: those that the user may override, and those that the rest of the bundle relies on.
+type flagSet struct {
+	defaults map[string]string
+	fixed    map[string]string
+	// reserved are set by a script or by kubeadm. Each names the field to use instead, if there is one.
+	reserved map[string]string
+}
+
+// withUsers merges the flags that the user or a plugin wrote under the given fields.
+func (b *Builder) withUsers(set flagSet, users map[string]string, from role.Origins, fields ...string) map[string]string {
+	for _, name := range sortedKeys(users) {
+		_, fixed := set.fixed[name]
+		instead, reserved := set.reserved[name]
+		broken := strings.ContainsAny(users[name], "\n\r\x00")
+		if !fixed && !reserved && !broken {
+			continue
+		}
+		at := from.At(slices.Concat(fields, []string{"flags", name})...)
+		switch {
+		case broken:
+			b.report.Errorf(at, "a flag's value is one line")
+		case instead != "":
+			b.report.Errorf(at, "kac sets --%s itself", name).WithHint("use %s", instead)
+		default:
+			b.report.Errorf(at, "kac sets --%s itself", name)
+		}
+	}
+	return spec.MapOver(set.fixed, spec.MapOver(users, set.defaults))
+}
+
+// reserving returns flags that have no field to use instead, with some that have.
+func reserving(names string, instead map[string]string) map[string]string {
+	reserved := map[string]string{}
+	for name := range strings.FieldsSeq(names) {
+		reserved[name] = ""
+	}
+	return spec.MapOver(instead, reserved)
+}
+
+func flagLines(flags map[string]string) []string {
+	var lines []string
+	for _, name := range sortedKeys(flags) {
+		lines = append(lines, "--"+name+"="+flags[name])
+	}
+	return lines
+}
+
+// pairs returns "a=1,b=2".
+func pairs(values map[string]string) string {
+	var all []string
+	for _, key := range sortedKeys(values) {
+		all = append(all, key+"="+values[key])
+	}
+	return strings.Join(all, ",")
+}
+
+func gatesFlag(gates map[string]bool) string {
+	values := map[string]string{}
+	for name, on := range gates {
+		values[name] = strconv.FormatBool(on)
+	}
+	return pairs(values)
+}
+
+// gatesDocument is the featureGates part of a component's config.
+func gatesDocument(gates map[string]bool) spec.Document {
+	if len(gates) == 0 {
+		return nil
+	}
+	values := spec.Document{}
+	for name, on := range gates {
+		values[name] = on
+	}
+	return spec.Document{"featureGates": values}
+}
+
+// checkGates refuses a name that would break the list which it is joined into.
+func (b *Builder) checkGates(gates map[string]bool, from role.Origins, fields ...string) {
+	for _, name := range sortedKeys(gates) {
+		if !isLabelText(name) {
+			b.report.Errorf(from.At(slices.Concat(fields, []string{"featureGates", name})...), "a feature gate's name has only letters and digits")
+		}
+	}
+}
+
+// refuseKeys reports the settings of a passed-on config that kac makes from other fields.
+func (b *Builder) refuseKeys(config spec.Document, instead map[string]string, from role.Origins, fields ...string) {
+	for _, key := range sortedKeys(instead) {
+		if _, given := config[key]; given {
+			d := b.report.Errorf(from.At(slices.Concat(fields, []string{"config", key})...), "kac sets %s itself", key)
+			if instead[key] != "" {
+				d.WithHint("use %s", instead[key])
+			}
+		}
+	}
+}

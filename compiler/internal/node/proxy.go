@@ -1,0 +1,70 @@
+package node
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// NoProxy returns what machines reach directly: the cluster's own addresses and names, then the user's.
+func NoProxy(cluster *spec.Cluster, p *plan.Plan) []string {
+	n, domain := p.Network, p.Region+"."+p.Partition.DNSSuffix
+	direct := []string{"localhost", "127.0.0.1", "169.254.169.254", ".internal", ".svc", ".cluster.local"}
+	for _, cidr := range append(slices.Clip(n.CIDRs), n.PodCIDR, n.ServiceCIDR) {
+		if cidr.IsValid() {
+			direct = append(direct, cidr.String())
+		}
+	}
+	for _, host := range cluster.Controllers.Hosts {
+		direct = append(direct, host.PrivateAddress.String())
+	}
+	if host, known := p.NodeEndpoint.Host.Literal(); !known {
+		direct = append(direct, ".elb."+domain)
+	} else if host != "" {
+		direct = append(direct, host)
+	}
+	if n.S3Endpoint {
+		direct = append(direct, "s3."+domain, "s3.dualstack."+domain)
+	}
+	for _, entry := range cluster.Proxy.NoProxy {
+		if !slices.Contains(direct, entry) {
+			direct = append(direct, entry)
+		}
+	}
+	return direct
+}
+
+func (b *Builder) planProxy() {
+	s := b.spec.Proxy
+	if s == nil {
+		return
+	}
+	if s.HTTP == "" && s.HTTPS == "" {
+		b.report.Errorf(diag.At("proxy"), "there is no proxy here: set http, https or both")
+	}
+	for field, address := range map[string]string{"http": s.HTTP, "https": s.HTTPS} {
+		if address != "" {
+			b.checkURL(diag.At("proxy", field), address)
+		}
+	}
+	b.proxy = &plan.Proxy{HTTP: s.HTTP, HTTPS: s.HTTPS, Direct: NoProxy(b.spec, b.plan)}
+}
+
+func (b *Builder) checkURL(at diag.Path, address string) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() == "" || strings.ContainsAny(address, "{}") {
+		b.report.Errorf(at, "%q is not a URL", address)
+	} else if _, secret := parsed.User.Password(); secret {
+		b.report.Warnf(at, "the password in this URL goes into the bundle, which is meant for git")
+	}
+}
+
+func (m *machine) useProxy() {
+	if m.proxy != nil {
+		m.write("/etc/kac/proxy.env", m.proxy.Environment())
+	}
+}

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What etcd keeps outside its volumes: in S3, or on an existing host in a folder.
+#   founded      the cluster has had a quorum
+#   restore      an operator's request, which names a snapshot
+#   snapshots/   named by their time
+
+LOCAL_STORE=$STATE/etcd
+
+store_listing() {
+  local prefix=$KAC_ETCD_PREFIX/$1
+  aws_call s3 "/$KAC_BUCKET?list-type=2&prefix=${prefix//\//%2F}" -H "x-amz-content-sha256: $(sha256 /dev/null)"
+}
+
+# store_list PREFIX prints names in order. Unlike a GET, a listing tells "missing" from "forbidden".
+store_list() {
+  local listing
+  if ! in_stack; then
+    mkdir -p "$LOCAL_STORE" && find "$LOCAL_STORE" -type f -path "$LOCAL_STORE/$1*" -printf '%P\n' | sort
+    return
+  fi
+  listing=$(store_listing "$1") && [[ $listing == *'<ListBucketResult'* ]] || return
+  tr '<' '\n' <<<"$listing" | sed -n "s|^Key>$KAC_ETCD_PREFIX/||p"
+}
+
+# store_time NAME prints when the object was written, alike on every member.
+store_time() {
+  if in_stack; then store_listing "$1" | tr '<' '\n' | sed -n 's/^LastModified>//p'; fi
+}
+
+# store_get NAME FILE
+store_get() {
+  if in_stack; then s3 "$KAC_ETCD_PREFIX/$1" --output "$2"; else cp "$LOCAL_STORE/$1" "$2"; fi
+}
+
+# store_put NAME FILE
+store_put() {
+  local encryption=(-H 'x-amz-server-side-encryption: AES256')
+  if ! in_stack; then
+    replace "$LOCAL_STORE/$1" <"$2"
+    return
+  fi
+  if [[ -n $KAC_KMS_KEY ]]; then
+    encryption=(-H 'x-amz-server-side-encryption: aws:kms' -H "x-amz-server-side-encryption-aws-kms-key-id: $KAC_KMS_KEY")
+  fi
+  aws_call s3 "/$KAC_BUCKET/$KAC_ETCD_PREFIX/$1" -H "x-amz-content-sha256: $(sha256 "$2")" "${encryption[@]}" --upload-file "$2"
+}
+
+store_delete() {
+  if in_stack; then s3 "$KAC_ETCD_PREFIX/$1" -X DELETE; else rm -f "$LOCAL_STORE/$1"; fi
+}

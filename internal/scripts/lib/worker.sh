@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC1091,SC2153
+# The duty of a worker: its kubelet trades the bootstrap token for a certificate, trusting only the cluster's CA.
+source /opt/kac/lib/node.sh
+
+api_server() { echo "https://${KAC_API_HOST,,}:$KAC_API_PORT"; }
+
+write_bootstrap_kubeconfig() {
+  local config
+  config=$(</etc/kac/bootstrap-kubeconfig.json)
+  config=${config/https:\/\/kac-api-server.invalid/"$(api_server)"}
+  replace "$PKI/ca.crt" <"$CREDENTIALS/ca.crt"
+  replace /etc/kubernetes/bootstrap-kubelet.conf <<<"${config/kac-bootstrap-token/"$(tr -d '[:space:]' <"$CREDENTIALS/bootstrap-token")"}"
+}
+
+has_joined() {
+  local certificate=/var/lib/kubelet/pki/kubelet-client-current.pem node
+  [[ -e $certificate ]] || return
+  node=$(curl --fail --silent --show-error --max-time 10 --cacert "$PKI/ca.crt" --cert "$certificate" "$(api_server)/api/v1/nodes/$KAC_NODE_NAME") || return
+  # Without a pod network of kac's, the node is not Ready until the user installs one.
+  [[ $KAC_JOINED == registered || $node == *'"KubeletReady"'* ]]
+}
+
+worker_start() {
+  [[ -n ${KAC_API_HOST:-} ]] || fail "/etc/kac/deploy.env does not set KAC_API_HOST"
+  start_runtime
+  write_bootstrap_kubeconfig
+  systemctl start kubelet.service
+  patiently "the node to be $KAC_JOINED" has_joined
+}
+
+worker_refresh() {
+  local restart=
+  if differs "$CREDENTIALS/ca.crt" "$PKI/ca.crt"; then restart=yes; fi
+  write_bootstrap_kubeconfig
+  if trust_cluster_cas || [[ -n $restart ]]; then systemctl restart kubelet.service; fi
+}
