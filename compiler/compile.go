@@ -51,6 +51,7 @@ func Compile(cluster *spec.Cluster) (*plan.Plan, diag.List) {
 	c.planPools()
 	c.planHosts()
 	if c.selfManaged() {
+		c.nodes.Finish()
 		c.planFirewall()
 		c.checkPodCapacity()
 	}

@@ -15,7 +15,7 @@ import (
 
 // format is Ignition or cloud-config.
 type format struct {
-	render func(*plan.Config) ([]byte, diag.List)
+	render func(config, beneath *plan.Config) ([]byte, diag.List)
 	stub   func(plan.Stub) string
 }
 
@@ -38,24 +38,25 @@ func (r *rendering) userData() map[string]string {
 		for _, setting := range group.Boot.Settings {
 			stub.Settings = append(stub.Settings, setting.Name)
 		}
+		var beneath *plan.Config
 		for _, config := range configs {
-			stub.Assets = append(stub.Assets, r.asset(config))
+			stub.Assets, beneath = append(stub.Assets, r.asset(config, beneath)), config
 		}
 		stubs[group.Role] = formatOf(configs[0]).stub(stub)
 	}
 	for _, host := range r.plan.Hosts {
 		for _, config := range host.Boot.Configs {
-			r.addConfig(config)
+			r.addConfig(config, nil)
 		}
 	}
 	return stubs
 }
 
 // asset writes a config once, however many roles share it, and gives it a place in the bucket.
-func (r *rendering) asset(config *plan.Config) plan.StubAsset {
+func (r *rendering) asset(config, beneath *plan.Config) plan.StubAsset {
 	asset, done := r.configs[config]
 	if !done {
-		file := r.addConfig(config)
+		file := r.addConfig(config, beneath)
 		digest := sha256.Sum256(r.files[file])
 		asset.SHA256 = hex.EncodeToString(digest[:])
 		asset.Key = path.Join(r.plan.Name, "assets", config.Role, asset.SHA256)
@@ -65,8 +66,8 @@ func (r *rendering) asset(config *plan.Config) plan.StubAsset {
 	return asset
 }
 
-func (r *rendering) addConfig(config *plan.Config) (file string) {
-	text, faults := formatOf(config).render(config)
+func (r *rendering) addConfig(config, beneath *plan.Config) (file string) {
+	text, faults := formatOf(config).render(config, beneath)
 	r.report = append(r.report, faults...)
 	file = bundle.ConfigPath(config)
 	r.files[file] = text

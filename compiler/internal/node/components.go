@@ -132,4 +132,3 @@ func (m *machine) scheduler() spec.Document {
 	flags := flagSet{defaults: map[string]string{"profiling": "false"}, fixed: map[string]string{}, reserved: reserving("kubeconfig", nil)}
 	return m.component("scheduler", m.spec.Kubernetes.Scheduler, flags, nil)
 }
-

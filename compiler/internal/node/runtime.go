@@ -53,7 +53,7 @@ func (m *machine) configureRuntime() {
 
 func asTOML(document spec.Document) (string, error) {
 	var text strings.Builder
-	err := toml.NewEncoder(&text).SetMarshalJsonNumbers(true).Encode(document)
+	err := toml.NewEncoder(&text).SetMarshalJSONNumbers(true).Encode(document)
 	return text.String(), err
 }
 
