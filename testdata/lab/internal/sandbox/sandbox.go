@@ -1,0 +1,94 @@
+// Package sandbox keeps the lab apart from its host. The lab runs as the first process of its own
+// network, mount and PID namespaces, with no link to any other network. When that process ends,
+// for whatever reason, the kernel ends every machine and drops every mount and loop device.
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const marker = "KAC_LAB_SANDBOX"
+
+// Inside reports whether Run started this process.
+func Inside() bool { return os.Getenv(marker) != "" && os.Getpid() == 1 }
+
+// Run runs this program again in a sandbox, with more in its environment, and returns its exit code.
+// Only one may run on a host at a time.
+func Run(env ...string) (code int, err error) {
+	if os.Geteuid() != 0 {
+		return 0, errors.New("the lab makes namespaces and mounts, so it must run as root")
+	}
+	cgroups, err := labCgroups()
+	if err != nil {
+		return 0, err
+	}
+	if err := cgroups.Remove(); err != nil { // a killed run leaves them empty
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, cgroups.Remove()) }()
+	scratch, err := os.MkdirTemp("", "kac-lab-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, os.Remove(scratch)) }()
+
+	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
+	cmd.Env = append(append(os.Environ(), env...), marker+"="+scratch)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID, Pdeathsig: unix.SIGKILL, Setsid: true}
+	runtime.LockOSThread() // Pdeathsig follows the thread
+	defer runtime.UnlockOSThread()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT)
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	go func() {
+		<-signals
+		_ = cmd.Process.Kill()
+	}()
+	if err := cmd.Wait(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
+		return 0, err
+	}
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+// Sandbox is what the process inside may use.
+type Sandbox struct {
+	Scratch string // a folder in memory
+	Cgroups Cgroups
+}
+
+// Enter finishes the sandbox from inside. Its programs will ask the name server at that address.
+func Enter(nameServer string) (Sandbox, error) {
+	if !Inside() {
+		return Sandbox{}, errors.New("not in a sandbox")
+	}
+	s := Sandbox{Scratch: os.Getenv(marker)}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return s, err
+	}
+	if err := errors.Join(unix.Mount("proc", "/proc", "proc", 0, ""), unix.Mount("tmpfs", s.Scratch, "tmpfs", 0, "mode=755,size=90%")); err != nil {
+		return s, err
+	}
+	resolver := filepath.Join(s.Scratch, "resolv.conf")
+	if err := os.WriteFile(resolver, []byte("nameserver "+nameServer+"\n"), 0o644); err != nil {
+		return s, err
+	}
+	if err := unix.Mount(resolver, "/etc/resolv.conf", "", unix.MS_BIND, ""); err != nil {
+		return s, err
+	}
+	var err error
+	if s.Cgroups, err = labCgroups(); err != nil {
+		return s, err
+	}
+	return s, s.Cgroups.Make()
+}

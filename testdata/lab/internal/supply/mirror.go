@@ -1,0 +1,89 @@
+package supply
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Mirror serves https://HOST/PATH at /HOST/PATH. Archives and checksum files are named and laid out as upstream's are.
+type Mirror struct {
+	mu    sync.Mutex
+	files map[string][]byte // by HOST/PATH
+}
+
+// RuncURL is one of the mirror's downloads.
+const RuncURL = "https://github.com/opencontainers/runc/releases/download/v" + Runc + "/runc.amd64"
+
+// NewMirror packs the supplies.
+func NewMirror(s Supplies) (*Mirror, error) {
+	var p packer
+	m := &Mirror{files: map[string][]byte{}}
+	// A list of checksums has lines for other files too, here before the right one.
+	list := func(name string, data []byte) string {
+		return fmt.Sprintf("%s  %s\n", digest(nil), strings.Replace(name, "amd64", "arm64", 1)) + fmt.Sprintf("%s  %s\n", digest(data), name)
+	}
+	publish := func(url string, data []byte, checksums string) {
+		url = strings.TrimPrefix(url, "https://")
+		dir, name := path.Split(url)
+		m.files[url] = data
+		if strings.HasPrefix(checksums, ".") {
+			m.files[url+checksums] = fmt.Appendf(nil, "%s  %s\n", digest(data), name)
+		} else {
+			m.files[dir+checksums] = []byte(list(name, data))
+		}
+	}
+	release := func(repository, version string) string {
+		return "github.com/" + repository + "/releases/download/v" + version + "/"
+	}
+
+	for _, name := range []string{"kubeadm", "kubectl", "kubelet"} {
+		url := "dl.k8s.io/release/v" + Kubernetes + "/bin/linux/amd64/" + name
+		m.files[url] = p.read(s.Conda, "bin", name)
+		m.files[url+".sha256"] = []byte(digest(m.files[url]))
+	}
+	etcd := "etcd-v" + Etcd + "-linux-amd64"
+	publish(release("etcd-io/etcd", Etcd)+etcd+".tar.gz", p.tgz(p.folder(etcd+"/", s.Etcd, "*")), "SHA256SUMS")
+	publish(release("containerd/containerd", Containerd)+"containerd-static-"+Containerd+"-linux-amd64.tar.gz", p.tgz(p.folder("bin/", s.Containerd, "*")), ".sha256sum")
+	publish(release("containernetworking/plugins", CNIPlugins)+"cni-plugins-linux-amd64-v"+CNIPlugins+".tgz", p.tgz(p.folder("./", s.Conda, "lib/cni/*")), ".sha256")
+	publish(RuncURL, p.read(s.Conda, "bin/runc"), "runc.sha256sum")
+	publish("get.helm.sh/helm-v"+Helm+"-linux-amd64.tar.gz", p.tgz(p.folder("linux-amd64/", s.Conda, "bin/helm")), ".sha256sum")
+	return m, p.err()
+}
+
+// Digest returns the SHA-256 of a download.
+func (m *Mirror) Digest(url string) string { return digest(m.get(url)) }
+
+// Spoil changes a download and not its checksum, until the function that it returns is called.
+func (m *Mirror) Spoil(url string) (mend func()) {
+	sound := m.get(url)
+	m.Put(url, append(slices.Clone(sound), 0))
+	return func() { m.Put(url, sound) }
+}
+
+// Put adds or replaces a file.
+func (m *Mirror) Put(url string, data []byte) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.files[strings.TrimPrefix(url, "https://")] = data
+}
+
+func (m *Mirror) get(url string) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.files[strings.TrimPrefix(url, "https://")]
+}
+
+func (m *Mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	data := m.get(strings.TrimPrefix(r.URL.Path, "/"))
+	if data == nil {
+		http.NotFound(w, r)
+		return
+	}
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+}
