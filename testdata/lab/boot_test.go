@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,17 +21,6 @@ func (l *lab) testBoot(t *testing.T) {
 		if failed := run(t, i, "systemctl list-units --failed --no-legend --plain '*.service'"); failed != "" {
 			t.Errorf("%s has failed units:\n%s", i.Name, failed)
 		}
-	}
-}
-
-// testAddons shows the API server every add-on's manifests, also of those whose images the lab lacks.
-func (l *lab) testAddons(t *testing.T) {
-	l.kac(t, "compile", ".", "-o", "out-addons")
-	files, err := filepath.Glob(l.path("out-addons", "addons", "*.yaml"))
-	check(t, err)
-	for _, file := range files {
-		_, err := l.kubectl("apply", "--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict", "--filename", file)
-		check(t, err)
 	}
 }
 

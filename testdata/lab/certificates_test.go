@@ -67,7 +67,7 @@ func refresh(t *testing.T, machines ...*cloud.Instance) {
 
 func (l *lab) statusCode(t *testing.T, withinDays string) int {
 	t.Helper()
-	out, err := l.tryKac("credentials", "status", ".", "--within", withinDays)
+	out, err := l.tryKac("credentials", "status", ".", "--within", withinDays+"d")
 	if expiry := parseCertificate(t, l.read(t, "credentials", "etcd-0.crt")).NotAfter.Format(time.DateOnly); !strings.Contains(out, expiry) {
 		t.Errorf("the status does not list the expiry %s:\n%s%v", expiry, out, err)
 	}

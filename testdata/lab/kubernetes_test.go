@@ -38,6 +38,17 @@ func (l *lab) prints(want string, args ...string) func() error {
 	}
 }
 
+// shows is prints for a part of the output.
+func (l *lab) shows(want string, args ...string) func() error {
+	return func() error {
+		got, err := l.kubectl(args...)
+		if err == nil && !strings.Contains(got, want) {
+			return fmt.Errorf("kubectl %s printed no %q in %q", strings.Join(args, " "), want, got)
+		}
+		return err
+	}
+}
+
 func (l *lab) apply(t *testing.T, what, yaml string) {
 	t.Helper()
 	eventually(t, "the API server has taken "+what, func() error {

@@ -46,6 +46,7 @@ func TestLab(t *testing.T) {
 		run  func(*testing.T)
 	}{
 		{"boot", l.testBoot},
+		{"plugin", l.testPlugin},
 		{"addons", l.testAddons},
 		{"isolation", l.testIsolation},
 		{"reboot", l.testReboot},
@@ -99,10 +100,13 @@ func newLab(t *testing.T) *lab {
 
 	l.dir = filepath.Join(box.Scratch, "work")
 	check(t, os.CopyFS(l.dir, os.DirFS("cluster")))
+	l.copyPlugin(t)
 	l.edit(t, "versions", fmt.Sprintf(`
 		kubernetes: version: %q
-		downloads: versions: {containerd: %q, runc: %q, cniPlugins: %q, etcd: %q, helm: %q}`,
-		supply.Kubernetes, supply.Containerd, supply.Runc, supply.CNIPlugins, supply.Etcd, supply.Helm))
+		downloads: versions: {containerd: %q, runc: %q, cniPlugins: %q, etcd: %q, helm: %q}
+		downloads: checksums: %q: %q`,
+		supply.Kubernetes, supply.Containerd, supply.Runc, supply.CNIPlugins, supply.Etcd, supply.Helm,
+		supply.RuncURL, l.mirror.Digest(supply.RuncURL))) // one is pinned, and the others published
 	t.Cleanup(func() {
 		if t.Failed() {
 			l.report(t)

@@ -53,6 +53,7 @@ func NewMirror(s Supplies) (*Mirror, error) {
 	publish(release("containernetworking/plugins", CNIPlugins)+"cni-plugins-linux-amd64-v"+CNIPlugins+".tgz", p.tgz(p.folder("./", s.Conda, "lib/cni/*")), ".sha256")
 	publish(RuncURL, p.read(s.Conda, "bin/runc"), "runc.sha256sum")
 	publish("get.helm.sh/helm-v"+Helm+"-linux-amd64.tar.gz", p.tgz(p.folder("linux-amd64/", s.Conda, "bin/helm")), ".sha256sum")
+	m.publishChart(&p)
 	return m, p.err()
 }
 
@@ -62,12 +63,11 @@ func (m *Mirror) Digest(url string) string { return digest(m.get(url)) }
 // Spoil changes a download and not its checksum, until the function that it returns is called.
 func (m *Mirror) Spoil(url string) (mend func()) {
 	sound := m.get(url)
-	m.Put(url, append(slices.Clone(sound), 0))
-	return func() { m.Put(url, sound) }
+	m.put(url, append(slices.Clone(sound), 0))
+	return func() { m.put(url, sound) }
 }
 
-// Put adds or replaces a file.
-func (m *Mirror) Put(url string, data []byte) {
+func (m *Mirror) put(url string, data []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.files[strings.TrimPrefix(url, "https://")] = data
