@@ -1,9 +1,108 @@
 package plan
 
+import (
+	"net/netip"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// The control-plane stack's outputs that other stacks use.
+const (
+	EKSEndpointOutput      = "Endpoint"
+	EKSCertificateOutput   = "CertificateAuthorityData"
+	EKSSecurityGroupOutput = "SecurityGroup"
+)
+
+// EKSOutput is the value of one of those outputs.
+func EKSOutput(name string) Value { return Ref(KindOutput, "control-plane:"+name) }
+
 // EKS is a control plane that AWS runs.
-type EKS struct{}
+type EKS struct {
+	Role             EKSRole
+	Subnets          []string
+	Firewall         SecurityGroup // of the control plane's interfaces; EKS makes the one that nodes share
+	SecurityGroups   []Value
+	PublicAccess     bool
+	PublicCIDRs      []netip.Prefix
+	PrivateAccess    bool
+	Logs             []string
+	LogRetentionDays int
+	SecretsKeyARN    string
+	Support          string // empty for EKS's default
+
+	DeletionProtection bool
+	ZonalShift         bool
+	CreatorIsAdmin     bool
+	PreinstalledAddons bool
+	OIDCProvider       bool
+
+	AccessEntries []AccessEntry
+	// PodIdentities leaves out the service accounts whose add-on makes the association.
+	PodIdentities   []ServiceAccountRole
+	Addons          []EKSAddon
+	FargateProfiles []FargateProfile
+	FargateRole     *Policy // for the profiles that name no role
+	AutoMode        *AutoMode
+}
+
+// EKSRole is an existing role, or else a new one with the policy.
+type EKSRole struct {
+	Policy
+	Existing Value
+}
+
+// AccessEntry admits an IAM principal to the cluster.
+type AccessEntry struct {
+	At        diag.Path
+	Principal spec.ID
+	Node      bool // the role of self-managed nodes, which takes none of the rest
+	Username  string
+	Groups    []string
+	Policies  []AccessPolicy
+}
+
+type AccessPolicy struct {
+	ARN        string
+	Namespaces []string // none for the whole cluster
+}
+
+type EKSAddon struct {
+	Name             string
+	At               diag.Path
+	Version          string
+	Configuration    spec.Document
+	ResolveConflicts string
+	PreserveOnDelete bool
+	// NeedsNodes says that the add-on is healthy only once its pods run, so it follows the pools.
+	NeedsNodes bool
+	After      string // an add-on that must be there first
+	// Identity is nil if the add-on has no role. With IdentityRole nil, its Policy is that of a new one.
+	Identity     *ServiceAccountRole
+	IdentityRole Value
+}
+
+type FargateProfile struct {
+	Name         string
+	At           diag.Path
+	Selectors    []spec.FargateSelector
+	Subnets      []string
+	ExistingRole Value
+}
+
+type AutoMode struct {
+	NodePools []string
+	NodeRole  EKSRole // unused without node pools
+}
 
 // EKSPool is what a pool needs under EKS.
 type EKSPool struct {
-	Managed bool
+	Managed  bool
+	UserData Value
+
+	// The rest is for a managed node group.
+	AMIType        string // empty with the user's own image
+	ReleaseVersion string
+	NodeRepair     *bool
+	Labels         map[string]string // those that EKS's API takes; the others are in UserData
 }

@@ -1,0 +1,94 @@
+package eksnode
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// mimeBoundary cannot start a line of either part: in YAML that kac writes, users' text is indented.
+const mimeBoundary = "kac-part"
+
+func (w *writer) amazonLinux() string {
+	w.refuse(`these are Bottlerocket's settings; set os: "bottlerocket"`, "bottlerocket")
+	var text strings.Builder
+	text.WriteString("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"" + mimeBoundary + "\"\n")
+	part := func(contentType, body string) {
+		text.WriteString("\n--" + mimeBoundary + "\nContent-Type: " + contentType + "\n\n" + body)
+	}
+	part("application/node.eks.aws", asciiYAML(w.nodeConfig()))
+	if config := w.cloudConfig(); len(config) > 0 {
+		part("text/cloud-config", "#cloud-config\n"+asciiYAML(config))
+	}
+	return text.String() + "\n--" + mimeBoundary + "--\n"
+}
+
+// nodeConfig follows awslabs/amazon-eks-ami, nodeadm/api/v1alpha1/nodeconfig_types.go.
+func (w *writer) nodeConfig() spec.Document {
+	kubelet := spec.Document{"config": w.kubeletConfig()}
+	if flags := w.kubeletFlags(); len(flags) > 0 {
+		kubelet["flags"] = flags
+	}
+	settings := spec.Document{"kubelet": kubelet}
+	if !w.Merged {
+		settings["cluster"] = spec.Document{
+			"name":                 w.Cluster,
+			"apiServerEndpoint":    w.later(plan.EKSOutput(plan.EKSEndpointOutput)),
+			"certificateAuthority": w.later(plan.EKSOutput(plan.EKSCertificateOutput)),
+			"cidr":                 w.ServiceCIDR.String(),
+		}
+	}
+	if w.Proxy != nil {
+		// nodeadm calls EC2 before cloud-init writes any file, so only its own setting is in time.
+		environment := spec.Document{}
+		for name, value := range map[string]string{"HTTP_PROXY": w.Proxy.HTTP, "HTTPS_PROXY": w.Proxy.HTTPS, "NO_PROXY": strings.Join(w.Proxy.NoProxy, ",")} {
+			if value != "" {
+				environment[name] = value
+			}
+		}
+		settings["instance"] = spec.Document{"environment": spec.Document{"default": environment}}
+	}
+	return spec.Document{"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": settings}
+}
+
+func (w *writer) kubeletConfig() spec.Document {
+	kubelet := w.Role.Kubelet
+	if _, set := kubelet.Config["serverTLSBootstrap"]; set {
+		w.refuseAt(w.Role.At("kubelet", "config", "serverTLSBootstrap"), "EKS's API server reaches only kubelets whose certificate it has signed, so nodeadm sets this")
+	}
+	own := spec.Document{"clusterDNS": []string{w.DNS.String()}}
+	if len(kubelet.FeatureGates) > 0 {
+		own["featureGates"] = document(kubelet.FeatureGates)
+	}
+	return spec.DocumentOver(kubelet.Config, own)
+}
+
+func (w *writer) kubeletFlags() []string {
+	var flags, labels, taints []string
+	for _, key := range sortedKeys(w.Labels) {
+		labels = append(labels, key+"="+w.Labels[key])
+	}
+	if len(labels) > 0 {
+		flags = append(flags, "--node-labels="+strings.Join(labels, ","))
+	}
+	for _, taint := range w.Role.Taints {
+		taints = append(taints, taint.Key+"="+taint.Value+":"+taint.Effect)
+	}
+	if len(taints) > 0 && !w.Merged {
+		flags = append(flags, "--register-with-taints="+strings.Join(taints, ","))
+	}
+	for _, name := range sortedKeys(w.Role.Kubelet.Flags) {
+		value, at := w.Role.Kubelet.Flags[name], w.Role.At("kubelet", "flags", name)
+		switch {
+		case slices.Contains([]string{"cert-dir", "cloud-provider", "config", "config-dir", "hostname-override", "kubeconfig"}, name):
+			w.refuseAt(at, "a node joins EKS only with the value that nodeadm gives this flag")
+		case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"'\`, r) }):
+			w.refuseAt(at, "nodeadm passes flags through one variable that systemd splits, so they cannot hold spaces, quotes or backslashes").
+				WithHint("set the field of kubelet.config instead")
+		}
+		flags = append(flags, "--"+name+"="+value)
+	}
+	return flags
+}

@@ -1,0 +1,126 @@
+package cloudformation
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+func (s *stack) selfManagedNodes(pool *plan.Pool) {
+	group := s.machines("", &pool.Group, s.eksUserData(pool))
+	s.certificateInput(pool)
+	if !pool.IAM.Existing() {
+		s.accessEntry("AccessEntry", cfn.GetAtt("Role", "Arn"), plan.AccessEntry{At: pool.At, Node: true})
+		group.DependsOn = append(group.DependsOn, "AccessEntry")
+	}
+}
+
+// nodegroup has no name of its own, so that CloudFormation can replace it.
+func (s *stack) nodegroup(pool *plan.Pool) {
+	e := pool.EKS
+	s.add("LaunchTemplate", "AWS::EC2::LaunchTemplate", cfn.Object{"LaunchTemplateData": s.nodegroupLaunchData(pool)}).At = pool.At
+	s.certificateInput(pool)
+	properties := cfn.Object{
+		"ClusterName":    s.clusterName(),
+		"NodeRole":       s.eksRole("Role", serviceTrust(s.plan.Partition.EC2Principal()), plan.EKSRole{Policy: pool.IAM.Policy, Existing: pool.IAM.ExistingRole}),
+		"Subnets":        s.subnetIDs(pool.Subnets),
+		"InstanceTypes":  cfn.Strings(pool.InstanceTypes),
+		"CapacityType":   "ON_DEMAND",
+		"LaunchTemplate": cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")},
+		// EKS takes the three sizes only together.
+		"ScalingConfig": cfn.Object{"MinSize": pool.Min, "MaxSize": pool.Max, "DesiredSize": pool.Min},
+		"UpdateConfig":  cfn.Object{"MaxUnavailable": pool.MaxBatchSize},
+	}
+	if pool.Spot != nil {
+		properties["CapacityType"] = "SPOT"
+	}
+	if e.AMIType != "" {
+		properties["AmiType"], properties["Version"] = e.AMIType, string(pool.Version)
+	}
+	setIf(properties, "ReleaseVersion", e.ReleaseVersion)
+	if e.NodeRepair != nil {
+		properties["NodeRepairConfig"] = cfn.Object{"Enabled": *e.NodeRepair}
+	}
+	setTextMap(properties, "Labels", e.Labels)
+	setTextMap(properties, "Tags", pool.GroupTags)
+	effects := map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+	var taints cfn.List
+	for _, taint := range pool.Taints {
+		object := cfn.Object{"Key": taint.Key, "Effect": effects[taint.Effect]}
+		setIf(object, "Value", taint.Value)
+		taints = append(taints, object)
+	}
+	setList(properties, "Taints", taints)
+	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At
+	s.output("NodegroupName", "The managed node group", cfn.GetAtt("Nodegroup", "NodegroupName"))
+}
+
+func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
+	s.ownFirewall(pool.OwnFirewall)
+	data := s.hardware(&pool.Group)
+	setIf(data, "ImageId", pool.Image.ID)
+	data["UserData"] = s.eksUserData(pool)
+	// EKS owns the Auto Scaling group, so this is the only way for tags to reach the machines.
+	data["TagSpecifications"] = cfn.List{
+		cfn.Object{"ResourceType": "instance", "Tags": tagList(pool.InstanceTags)},
+		cfn.Object{"ResourceType": "volume", "Tags": tagList(pool.InstanceTags)},
+	}
+	if groups := s.values(pool.SecurityGroups); pool.PublicIP {
+		data["NetworkInterfaces"] = cfn.List{cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": true, "DeleteOnTermination": true}}
+	} else {
+		data["SecurityGroupIds"] = groups
+	}
+	return data
+}
+
+func setTextMap(properties cfn.Object, name string, texts map[string]string) {
+	if len(texts) == 0 {
+		return
+	}
+	object := make(cfn.Object, len(texts))
+	for key, value := range texts {
+		object[key] = value
+	}
+	properties[name] = object
+}
+
+func isCertificate(part plan.Part) bool {
+	return reflect.DeepEqual(plan.Value{part}, plan.EKSOutput(plan.EKSCertificateOutput))
+}
+
+// eksUserData joins the text line by line, to be read in a diff. It holds users' text, so it never meets Fn::Sub.
+func (s *stack) eksUserData(pool *plan.Pool) cfn.Object {
+	var pieces cfn.List
+	for _, part := range pool.EKS.UserData {
+		switch {
+		case part.Kind == plan.KindText:
+			for line := range strings.Lines(part.Name) {
+				pieces = append(pieces, line)
+			}
+		case isCertificate(part):
+			pieces = append(pieces, cfn.Ref(plan.EKSCertificateOutput))
+		default:
+			pieces = append(pieces, s.part(part))
+		}
+	}
+	return cfn.Object{"Fn::Base64": join(pieces...)}
+}
+
+// certificateInput declares the parameter by which CloudFormation reads the certificate, if the user data holds it.
+func (s *stack) certificateInput(pool *plan.Pool) {
+	for _, part := range pool.EKS.UserData {
+		if !isCertificate(part) {
+			continue
+		}
+		if s.Template.Parameters == nil {
+			s.Template.Parameters = map[string]cfn.Parameter{}
+		}
+		s.Template.Parameters[plan.EKSCertificateOutput] = cfn.Parameter{
+			Type:        "AWS::SSM::Parameter::Value<String>",
+			Default:     s.certificateParameter(),
+			Description: "Where the control-plane stack keeps the cluster's CA certificate. Leave it as it is.",
+		}
+	}
+}
