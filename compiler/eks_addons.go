@@ -118,6 +118,11 @@ func (c *compilation) eksAddon(name string, s spec.EKSAddon) plan.EKSAddon {
 	}
 	configuration, _ := json.Marshal(s.Configuration) // it was decoded from JSON
 	c.checkText(at.Field("configuration"), string(configuration))
+	for _, chart := range c.plan.Addons {
+		if chart.Release != nil && chart.Release.Name == name {
+			c.report.Errorf(at, "%s is installed from its Helm chart too, by addons or plugins, and the two would fight over its objects", name).WithHint("keep one of them")
+		}
+	}
 	c.planAddonIdentity(&addon, s.IAM, known)
 	return addon
 }

@@ -157,7 +157,9 @@ func (s *stack) eksOutputs() {
 	})
 }
 
-func (s *stack) certificateParameter() string { return "/kac/" + s.plan.Name + "/certificate-authority" }
+func (s *stack) certificateParameter() string {
+	return "/kac/" + s.plan.Name + "/certificate-authority"
+}
 
 // fargateProfiles chains the profiles, since EKS makes or deletes one at a time. It returns the last.
 func (s *stack) fargateProfiles() (last []string) {

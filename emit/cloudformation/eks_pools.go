@@ -44,7 +44,6 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 		properties["NodeRepairConfig"] = cfn.Object{"Enabled": *e.NodeRepair}
 	}
 	setTextMap(properties, "Labels", e.Labels)
-	setTextMap(properties, "Tags", pool.GroupTags)
 	effects := map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
 	var taints cfn.List
 	for _, taint := range pool.Taints {

@@ -31,14 +31,14 @@ func (w *writer) bottlerocket() string {
 
 	at := w.Role.Path().Field("bottlerocket")
 	w.checkSettingNames(at, w.Pool.Bottlerocket)
-	w.checkSettings(at, w.Pool.Bottlerocket, settings)
-	text, err := toml.Marshal(spec.Document{"settings": plain(spec.DocumentOver(w.Pool.Bottlerocket, settings))})
-	if err != nil && !w.report.HasErrors() {
-		w.report.Errorf(at, "this cannot be written as TOML: %v", err)
-	}
-	// Only the user's own settings are checked one by one; a URL or a kubelet setting could spell it too.
-	if strings.Contains(string(text), dynamicReference) && !w.report.HasErrors() {
-		w.refuseDynamicReference(w.Role.Path())
+	w.checkOverlap(at, w.Pool.Bottlerocket, settings)
+	w.checkTOML(at, w.Pool.Bottlerocket)
+	// Only a null fails, and that has been reported.
+	text, _ := toml.Marshal(spec.Document{"settings": plain(spec.DocumentOver(w.Pool.Bottlerocket, settings))})
+	for line := range strings.Lines(string(text)) {
+		if strings.Contains(line, dynamicReference) {
+			w.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference in the setting %s", dynamicReference, strings.TrimSpace(line))
+		}
 	}
 	return string(text)
 }
@@ -60,6 +60,9 @@ func (w *writer) refuseWhatBottlerocketLacks() {
 	}
 	for _, name := range sortedKeys(r.Kubelet.FeatureGates) {
 		w.refuseAt(r.At("kubelet", "featureGates", name), "Bottlerocket has no setting for the kubelet's feature gates")
+	}
+	if len(r.Containerd.Config) > 0 {
+		w.refuseAt(r.At("containerd", "config"), `Bottlerocket writes containerd's configuration itself; use "container-runtime" in the pool's bottlerocket field`)
 	}
 	w.refuse("Bottlerocket has no shell"+instead, "bootCommands")
 }
@@ -150,34 +153,19 @@ func (w *writer) bottlerocketStorage(settings spec.Document) {
 	}}
 }
 
-// checkSettings walks what the user wrote beside what kac has set in the same place.
-func (w *writer) checkSettings(at diag.Path, value, set any) {
-	table, isTable := value.(spec.Document)
-	setTable, setIsTable := set.(spec.Document)
-	if set != nil && (!isTable || !setIsTable) {
-		w.report.Errorf(at, "kac sets this itself, from the cluster or from another of the pool's fields")
-		return
-	}
-	for _, key := range sortedKeys(table) {
-		w.checkSettings(at.Field(key), key, nil)
-		w.checkSettings(at.Field(key), table[key], setTable[key])
-	}
-	switch value := value.(type) {
-	case nil:
-		w.report.Errorf(at, "TOML has no null")
-	case []any:
-		for i, element := range value {
-			w.checkSettings(at.Index(i), element, nil)
-		}
-	case string:
-		decoded, _ := base64.StdEncoding.DecodeString(value) // Bottlerocket takes keys and certificates in base64
-		w.checkSecret(at, value+string(decoded))
-		if strings.Contains(value, dynamicReference) {
-			w.refuseDynamicReference(at)
+// checkOverlap walks what the user wrote beside what kac has set in the same place.
+func (w *writer) checkOverlap(at diag.Path, own, set spec.Document) {
+	for _, key := range sortedKeys(own) {
+		ownTable, isTable := own[key].(spec.Document)
+		setTable, setIsTable := set[key].(spec.Document)
+		switch {
+		case set[key] == nil:
+		case isTable && setIsTable:
+			w.checkOverlap(at.Field(key), ownTable, setTable)
+		default:
+			w.report.Errorf(at.Field(key), setByKac)
 		}
 	}
 }
 
-func (w *writer) refuseDynamicReference(at diag.Path) {
-	w.report.Errorf(at, "CloudFormation would expand %q in Bottlerocket's settings as a dynamic reference", dynamicReference)
-}
+const setByKac = "kac sets this itself, from the cluster or from another of the pool's fields"

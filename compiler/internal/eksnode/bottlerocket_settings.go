@@ -150,7 +150,7 @@ func (w *writer) checkSettingNames(at diag.Path, settings spec.Document) {
 	slices.Sort(known)
 	for _, name := range sortedKeys(kubernetes) {
 		if slices.Contains(strings.Fields(joinSettings), name) {
-			w.report.Errorf(at.Field("kubernetes", name), "kac sets this itself, from the cluster or from another of the pool's fields")
+			w.report.Errorf(at.Field("kubernetes", name), setByKac)
 			continue
 		}
 		warn(at.Field("kubernetes"), name, known)

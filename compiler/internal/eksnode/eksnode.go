@@ -5,6 +5,7 @@ package eksnode
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -59,6 +60,7 @@ func UserData(n Node, report *diag.List) plan.Value {
 	written, _ := json.Marshal([]any{n.Role.MachineSoftware, n.Role.SSH, n.Role.Volumes, n.Role.InstanceStorage, n.Pool, n.Proxy})
 	w := &writer{Node: n, report: report, marker: fmt.Sprintf("kac%x", sha256.Sum256(written))}
 	w.refuse("Butane is for Flatcar and Fedora CoreOS", "butane")
+	w.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
 
 	render := w.amazonLinux
 	if n.Role.OS == spec.Bottlerocket {
@@ -124,7 +126,26 @@ func (w *writer) checkSecret(at diag.Path, text string) {
 	}
 }
 
-// plain turns decoded JSON into what the YAML and TOML encoders take: they would quote a json.Number.
+// checkTOML checks a document that is to be written as TOML.
+func (w *writer) checkTOML(at diag.Path, value any) {
+	switch value := value.(type) {
+	case nil:
+		w.report.Errorf(at, "TOML has no null")
+	case spec.Document:
+		for _, key := range sortedKeys(value) {
+			w.checkTOML(at.Field(key), value[key])
+		}
+	case []any:
+		for i, element := range value {
+			w.checkTOML(at.Index(i), element)
+		}
+	case string:
+		decoded, _ := base64.StdEncoding.DecodeString(value) // Bottlerocket takes keys in base64
+		w.checkSecret(at, value+string(decoded))
+	}
+}
+
+// plain turns decoded JSON into what the TOML encoder takes: it would quote a json.Number.
 func plain(value any) any {
 	switch value := value.(type) {
 	case json.Number:

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -39,6 +41,12 @@ func (w *writer) nodeConfig() spec.Document {
 			"certificateAuthority": w.later(plan.EKSOutput(plan.EKSCertificateOutput)),
 			"cidr":                 w.ServiceCIDR.String(),
 		}
+	}
+	if config := w.Role.Containerd.Config; len(config) > 0 {
+		at := w.Role.At("containerd", "config")
+		w.checkTOML(at, config)
+		text, _ := toml.Marshal(plain(config)) // only a null fails, and that has been reported
+		settings["containerd"] = spec.Document{"config": string(text)}
 	}
 	if w.Proxy != nil {
 		// nodeadm calls EC2 before cloud-init writes any file, so only its own setting is in time.

@@ -38,6 +38,7 @@ type Template struct {
 }
 
 type Parameter struct {
+	Default     string `json:",omitempty"`
 	Description string
 	Type        string
 }
