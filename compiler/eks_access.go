@@ -1,14 +1,12 @@
 package compiler
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
-	"github.com/kac-project/kac/internal/text"
 )
 
 const (
@@ -101,9 +99,9 @@ func (c *compilation) accessEntry(at diag.Path, s spec.AccessEntry) plan.AccessE
 	usual := []string{clusterAdminPolicy, "AmazonEKSAdminPolicy", "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy"}
 	for _, name := range sortedKeys(s.Policies) {
 		namespaces, policyAt := s.Policies[name].Namespaces, at.Field("policies", name)
-		// AWS adds policies often, so only what looks like a slip is reported.
-		if nearest, near := text.Nearest(name, usual); !slices.Contains(usual, name) && (near || !strings.HasPrefix(name, "A")) {
-			c.report.Warnf(policyAt, "kac does not know this access policy").WithHint("did you mean %q?", cmp.Or(nearest, "AmazonEKSViewPolicy"))
+		// AWS adds policies often, so only a shortened or miscased name is refused.
+		if !slices.Contains(usual, name) && slices.ContainsFunc(usual, func(known string) bool { return strings.EqualFold(name, known) || strings.Contains(known, name) }) {
+			c.report.Errorf(policyAt, "EKS has no access policy of this name").WithHint("the usual ones are %s", strings.Join(usual, ", "))
 		}
 		if namespaces != nil && len(namespaces) == 0 {
 			c.report.Errorf(policyAt.Field("namespaces"), "the list is empty").WithHint("name a namespace, or leave the field out for the whole cluster")

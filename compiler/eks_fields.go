@@ -31,6 +31,7 @@ func (c *compilation) refuseSelfManagedFields() {
 	c.refuse(kubernetes, "EKS does not use kubeadm", "kubeadm")
 
 	c.refuse(networkField(), "on EKS pods take their addresses from the subnets", "podCIDR", "nodePrefixLength")
+	c.refuse(networkField(), `on EKS the VPC CNI is the pod network; set eks.addons."vpc-cni", or eks.preinstalledAddons to false for one of your own`, "cni")
 	for _, name := range sortedKeys(c.spec.Network.Subnets) {
 		if c.spec.Network.Subnets[name].Kind == spec.EtcdSubnet {
 			c.report.Errorf(networkField("subnets", name, "kind"), "EKS runs etcd itself, so nothing would use this subnet")
