@@ -96,7 +96,7 @@ func TestUnitsAndBootOrder(t *testing.T) {
 	cloud.at("runcmd").is(`[["set", "-e"], ["systemctl", "daemon-reload"],
 		["/opt/kac/mount.sh", "/dev/sdh", "xfs", "/data"], ["/opt/kac/mount.sh", "/dev/sdg", "ext4", "/data/inner"],
 		["bash", "-e", "-c", "echo 'it' | cat"], ["install", "-D", "-m", "0644", "/dev/null", "/var/lib/kac/prepared"],
-		["systemctl", "try-restart", "--no-block", "--", "chronyd.service"],
+		["set", "+e"], ["systemctl", "try-restart", "--no-block", "--", "chronyd.service"],
 		["systemctl", "enable", "--", "on.service"], ["systemctl", "restart", "--no-block", "--", "on.service"],
 		["systemctl", "disable", "--now", "--no-block", "--", "sshd.service"]]`)
 	cloud.at("write_files").holds(`"/etc/systemd/system/chronyd.service.d/a.conf"`, true)

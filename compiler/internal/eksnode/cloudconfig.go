@@ -114,6 +114,9 @@ func (w *writer) prepare(c *cloudInit) {
 }
 
 func (w *writer) units(c *cloudInit) {
+	if len(w.Role.Units) > 0 {
+		c.run("set", "+e") // one unit's failure does not keep the others from starting
+	}
 	for _, name := range sortedKeys(w.Role.Units) {
 		unit := w.Role.Units[name]
 		if unit.Contents != "" {
@@ -141,8 +144,6 @@ func (w *writer) units(c *cloudInit) {
 			c.run("systemctl", "disable", "--", name)
 		case startable:
 			c.run("systemctl", "try-restart", "--no-block", "--", name)
-		default:
-			c.run("systemctl", "daemon-reload")
 		}
 	}
 }
