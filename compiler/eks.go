@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
@@ -57,6 +58,10 @@ func (c *compilation) planEKS() {
 	}
 	c.checkARN(eksField("secretsKMSKeyARN"), s.SecretsKMSKeyARN)
 	c.checkARN(eksField("permissionsBoundaryARN"), s.PermissionsBoundaryARN)
+
+	if c.spec.Proxy != nil {
+		node.CheckProxy(c.spec.Proxy, &c.report)
+	}
 
 	c.planEKSClusterRole()
 	c.planEKSEndpoint()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -104,7 +105,7 @@ func (w *writer) prepare(c *cloudInit) {
 		c.run(c.write(path.Join(scriptFolder, "mount.sh"), "0755", mountScript), disk.Device, disk.Filesystem, disk.MountPath)
 	}
 	for i, text := range w.Pool.BootCommands {
-		w.checkSecret(w.Role.Path().Field("bootCommands").Index(i), text)
+		node.RefusePrivateKey(w.Role.Path().Field("bootCommands").Index(i), text, w.report)
 		c.run("bash", "-e", "-c", text)
 	}
 	if len(c.commands) > before {
@@ -125,7 +126,7 @@ func (w *writer) units(c *cloudInit) {
 		for dropin, contents := range unit.Dropins {
 			c.write(path.Join(unitFolder, name+".d", dropin), "0644", contents)
 		}
-		enabled := hasInstallSection(unit.Contents)
+		enabled := node.HasInstallSection(unit.Contents)
 		if unit.Enabled != nil {
 			enabled = *unit.Enabled
 		}
@@ -146,15 +147,6 @@ func (w *writer) units(c *cloudInit) {
 			c.run("systemctl", "try-restart", "--no-block", "--", name)
 		}
 	}
-}
-
-func hasInstallSection(unit string) bool {
-	for line := range strings.Lines(unit) {
-		if strings.TrimSpace(line) == "[Install]" {
-			return true
-		}
-	}
-	return false
 }
 
 // registryMirrors writes to the folder that nodeadm's containerd config names.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -61,6 +62,11 @@ func UserData(n Node, report *diag.List) plan.Value {
 	w := &writer{Node: n, report: report, marker: fmt.Sprintf("kac%x", sha256.Sum256(written))}
 	w.refuse("Butane is for Flatcar and Fedora CoreOS", "butane")
 	w.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
+	for _, registry := range sortedKeys(n.Role.RegistryMirrors) {
+		for i, mirror := range n.Role.RegistryMirrors[registry] {
+			node.CheckURL(n.Role.At("registryMirrors", registry).Index(i), mirror, report)
+		}
+	}
 
 	render := w.amazonLinux
 	if n.Role.OS == spec.Bottlerocket {
@@ -120,12 +126,6 @@ func (w *writer) refuseAt(at diag.Path, why string) *diag.Diagnostic {
 	return d
 }
 
-func (w *writer) checkSecret(at diag.Path, text string) {
-	if strings.Contains(text, "PRIVATE KEY-----") {
-		w.report.Errorf(at, "this holds a private key, which would be in the bundle and in the launch template").WithHint("fetch it at boot from a secret store")
-	}
-}
-
 // checkTOML checks a document that is to be written as TOML.
 func (w *writer) checkTOML(at diag.Path, value any) {
 	switch value := value.(type) {
@@ -141,7 +141,7 @@ func (w *writer) checkTOML(at diag.Path, value any) {
 		}
 	case string:
 		decoded, _ := base64.StdEncoding.DecodeString(value) // Bottlerocket takes keys in base64
-		w.checkSecret(at, value+string(decoded))
+		node.RefusePrivateKey(at, value+string(decoded), w.report)
 	}
 }
 

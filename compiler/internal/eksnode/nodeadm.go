@@ -63,8 +63,13 @@ func (w *writer) nodeConfig() spec.Document {
 
 func (w *writer) kubeletConfig() spec.Document {
 	kubelet := w.Role.Kubelet
-	if _, set := kubelet.Config["serverTLSBootstrap"]; set {
-		w.refuseAt(w.Role.At("kubelet", "config", "serverTLSBootstrap"), "EKS's API server reaches only kubelets whose certificate it has signed, so nodeadm sets this")
+	for _, field := range []string{"apiVersion", "kind", "providerID", "serverTLSBootstrap"} {
+		if _, set := kubelet.Config[field]; set {
+			w.refuseAt(w.Role.At("kubelet", "config", field), "a node works with EKS only with the value that nodeadm gives this field")
+		}
+	}
+	if _, set := kubelet.Config["registerWithTaints"]; set {
+		w.refuseAt(w.Role.At("kubelet", "config", "registerWithTaints"), "kac sets the taints itself").WithHint("use taints")
 	}
 	own := spec.Document{"clusterDNS": []string{w.DNS.String()}}
 	if len(kubelet.FeatureGates) > 0 {
@@ -89,7 +94,10 @@ func (w *writer) kubeletFlags() []string {
 	}
 	for _, name := range sortedKeys(w.Role.Kubelet.Flags) {
 		value, at := w.Role.Kubelet.Flags[name], w.Role.At("kubelet", "flags", name)
+		instead := map[string]string{"node-labels": "labels", "register-with-taints": "taints", "feature-gates": "kubelet.featureGates"}[name]
 		switch {
+		case instead != "":
+			w.refuseAt(at, "kac sets --"+name+" itself").WithHint("use %s", instead)
 		case slices.Contains([]string{"cert-dir", "cloud-provider", "config", "config-dir", "hostname-override", "kubeconfig"}, name):
 			w.refuseAt(at, "a node joins EKS only with the value that nodeadm gives this flag")
 		case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"'\`, r) }):

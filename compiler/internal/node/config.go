@@ -54,7 +54,7 @@ func (m *machine) carryScripts() {
 
 // startsAtBoot is true for a unit that says what wants it, unless it is a template, and else nil.
 func startsAtBoot(name, contents string) *bool {
-	if hasInstallSection(contents) && !strings.Contains(name, "@.") {
+	if HasInstallSection(contents) && !strings.Contains(name, "@.") {
 		return new(true)
 	}
 	return nil

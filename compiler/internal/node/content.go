@@ -29,12 +29,12 @@ func (c contentChecker) check(r *role.Role) {
 		if clean := path.Clean(name); clean != name {
 			c.report.Errorf(r.At("files", name), "the path is not in its simplest form").WithHint("write %q", clean)
 		}
-		c.once(name, r.Files[name].Contents, func(text string) { c.refusePrivateKey(r.At("files", name), text) })
+		c.once(name, r.Files[name].Contents, func(text string) { RefusePrivateKey(r.At("files", name), text, c.report) })
 	}
 	for _, name := range sortedKeys(r.Units) {
 		c.checkUnit(r, name, r.Units[name])
 	}
-	c.once("butane", r.Butane, func(text string) { c.refusePrivateKey(r.At("butane"), text) })
+	c.once("butane", r.Butane, func(text string) { RefusePrivateKey(r.At("butane"), text, c.report) })
 	if r.Kind != role.Etcd {
 		checkLabels(r, c.report)
 		checkTaints(r, c.report)
@@ -56,9 +56,10 @@ var privateKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`)
 })
 
-func (c contentChecker) refusePrivateKey(at diag.Path, text string) {
+// RefusePrivateKey keeps a key that the user pasted out of the bundle.
+func RefusePrivateKey(at diag.Path, text string, report *diag.List) {
 	if strings.Contains(text, "PRIVATE KEY") && privateKey().MatchString(text) {
-		c.report.Errorf(at, "this holds a private key, and the bundle is meant for git").
+		report.Errorf(at, "this holds a private key, and the bundle is meant for git").
 			WithHint("keep the key in a secret store, and fetch it from a unit")
 	}
 }
@@ -67,7 +68,7 @@ func (c contentChecker) checkUnit(r *role.Role, name string, s spec.Unit) {
 	if s.Contents == "" && s.Enabled == nil && len(s.Dropins) == 0 {
 		c.report.Errorf(r.At("units", name), "the unit is empty: set contents, dropins or enabled")
 	}
-	if s.Contents != "" && s.Enabled != nil && *s.Enabled && !hasInstallSection(s.Contents) {
+	if s.Contents != "" && s.Enabled != nil && *s.Enabled && !HasInstallSection(s.Contents) {
 		c.report.Errorf(r.At("units", name, "enabled"), "the unit has no [Install] section, so nothing would start it").
 			WithHint("add [Install] with WantedBy=multi-user.target")
 	}
@@ -78,7 +79,7 @@ func (c contentChecker) checkUnit(r *role.Role, name string, s spec.Unit) {
 }
 
 func (c contentChecker) checkUnitText(at diag.Path, text string) {
-	c.refusePrivateKey(at, text)
+	RefusePrivateKey(at, text, c.report)
 	switch sections, err := unit.DeserializeSections(strings.NewReader(text)); {
 	case err != nil:
 		c.report.Errorf(at, "systemd could not read this: %v", err)
@@ -87,7 +88,8 @@ func (c contentChecker) checkUnitText(at diag.Path, text string) {
 	}
 }
 
-func hasInstallSection(contents string) bool {
+// HasInstallSection reports whether a unit can be enabled.
+func HasInstallSection(contents string) bool {
 	for line := range strings.Lines(contents) {
 		if strings.TrimSpace(line) == "[Install]" {
 			return true

@@ -99,7 +99,7 @@ func (b *Builder) checkVersions() {
 	leastContainerd := map[int]string{34: "2.0.6", 35: "2.1.5"}[b.plan.Version.Minor()]
 	atLeast("containerd", s.Versions.Containerd, cmp.Or(leastContainerd, "2.2.0"), "Kubernetes "+string(b.plan.Version))
 	if s.Mirror != "" {
-		b.checkURL(diag.At("downloads", "mirror"), s.Mirror)
+		CheckURL(diag.At("downloads", "mirror"), s.Mirror, b.report)
 	}
 }
 

@@ -43,23 +43,29 @@ func (b *Builder) planProxy() {
 	if s == nil {
 		return
 	}
-	if s.HTTP == "" && s.HTTPS == "" {
-		b.report.Errorf(diag.At("proxy"), "there is no proxy here: set http, https or both")
-	}
-	for field, address := range map[string]string{"http": s.HTTP, "https": s.HTTPS} {
-		if address != "" {
-			b.checkURL(diag.At("proxy", field), address)
-		}
-	}
+	CheckProxy(s, b.report)
 	b.proxy = &plan.Proxy{HTTP: s.HTTP, HTTPS: s.HTTPS, Direct: NoProxy(b.spec, b.plan)}
 }
 
-func (b *Builder) checkURL(at diag.Path, address string) {
+// CheckProxy refuses a proxy that no machine could use.
+func CheckProxy(s *spec.Proxy, report *diag.List) {
+	if s.HTTP == "" && s.HTTPS == "" {
+		report.Errorf(diag.At("proxy"), "there is no proxy here: set http, https or both")
+	}
+	for field, address := range map[string]string{"http": s.HTTP, "https": s.HTTPS} {
+		if address != "" {
+			CheckURL(diag.At("proxy", field), address, report)
+		}
+	}
+}
+
+// CheckURL checks an address that goes into the bundle.
+func CheckURL(at diag.Path, address string, report *diag.List) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Hostname() == "" || strings.ContainsAny(address, "{}") {
-		b.report.Errorf(at, "%q is not a URL", address)
+		report.Errorf(at, "%q is not a URL", address)
 	} else if _, secret := parsed.User.Password(); secret {
-		b.report.Warnf(at, "the password in this URL goes into the bundle, which is meant for git")
+		report.Warnf(at, "the password in this URL goes into the bundle, which is meant for git")
 	}
 }
 

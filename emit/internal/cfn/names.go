@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"github.com/kac-project/kac/internal/plan"
 )
 
 // ID turns a name into the end of a logical ID: "private-a" into "PrivateA". Running stacks depend
@@ -56,8 +58,8 @@ func DescriptionSuffix(cluster string) string {
 const (
 	AssetsStack          = "assets"
 	ControlPlaneStack    = "control-plane"
-	EKSEndpointOutput    = "Endpoint"
-	EKSCertificateOutput = "CertificateAuthorityData"
+	EKSEndpointOutput    = plan.EKSEndpointOutput
+	EKSCertificateOutput = plan.EKSCertificateOutput
 )
 
 // ServiceAccountRoleOutput names a service account's role, and the control-plane stack's output with its ARN.
