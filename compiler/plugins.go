@@ -3,7 +3,9 @@ package compiler
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -39,7 +41,7 @@ func (h *pluginHooks) KubernetesPlaces() []diag.Path { return h.kubernetesPlaces
 // evaluatePlugins merges all hooks but the pools'. Whatever two sources both set must be equal, so their order cannot matter.
 func (c *compilation) evaluatePlugins() {
 	c.plugins.Components = c.spec.Kubernetes.Components
-	if c.report.HasErrors() {
+	if slices.ContainsFunc(c.report, spoilsComputed) {
 		return // plugins would read values that are missing or wrong, and fail for that
 	}
 	plugins, faults := c.spec.Input.Plugins(c.computed())
@@ -61,6 +63,10 @@ func (c *compilation) evaluatePlugins() {
 	c.planAddons()
 }
 
+func spoilsComputed(d *diag.Diagnostic) bool {
+	return d.Severity == diag.Error && (len(d.Path) == 0 || slices.Contains([]string{"region", "network", "etcd", "controllers"}, d.Path[0]))
+}
+
 func (c *compilation) computed() spec.Computed {
 	n := &c.plan.Network
 	computed := spec.Computed{
@@ -74,7 +80,7 @@ func (c *compilation) computed() spec.Computed {
 		ExistingHosts:    c.onHosts(),
 		ExistingVPC:      !n.CreateVPC,
 		KMSKeyARN:        c.plan.KMSKeyARN,
-		ProxyEnv:         map[string]string{},
+		ProxyEnv:         c.proxyEnv(),
 		Bucket:           c.plan.Bucket.Placeholder(),
 		VPCID:            n.VPC.Placeholder(),
 		VPCCIDR:          c.spec.Network.CIDR,
@@ -95,6 +101,26 @@ func (c *compilation) computed() spec.Computed {
 		}
 	}
 	return computed
+}
+
+// podIdentityAgent is where pods on EKS fetch their credentials.
+const podIdentityAgent = "169.254.170.23"
+
+func (c *compilation) proxyEnv() map[string]string {
+	env := map[string]string{}
+	if c.spec.Proxy == nil {
+		return env
+	}
+	direct := node.NoProxy(c.spec, c.plan)
+	if !c.selfManaged() {
+		direct = append(direct, podIdentityAgent)
+	}
+	for name, value := range map[string]string{"HTTP_PROXY": c.spec.Proxy.HTTP, "HTTPS_PROXY": c.spec.Proxy.HTTPS, "NO_PROXY": strings.Join(direct, ",")} {
+		if value != "" {
+			env[name] = value
+		}
+	}
+	return env
 }
 
 // hooksApply refuses the hooks that have nothing to act on in this kind of cluster.

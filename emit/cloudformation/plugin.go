@@ -19,24 +19,30 @@ func (b *builder) extend() {
 		s.Tags = spec.MapOver(extension.Tags, s.Tags)
 		// Outputs come first, so that a resource can import one from its own stack.
 		for _, output := range extension.Outputs {
-			s.inOrder(output.At, b.stacks[i+1:], func() { s.addedOutput(output) })
+			if s.addedOutput(output); s.refuseImports(output.At, b.stacks[i+1:]) {
+				delete(s.Template.Outputs, output.Name)
+			}
 		}
 		for _, resource := range extension.Resources {
-			s.inOrder(resource.At, b.stacks[i+1:], func() { s.addedResource(resource) })
+			if s.addedResource(resource); s.refuseImports(resource.At, b.stacks[i+1:]) {
+				delete(s.Template.Resources, resource.Name)
+			}
 		}
 	}
 }
 
-// inOrder runs add, and refuses the imports that it makes from later stacks.
-func (s *stack) inOrder(at diag.Path, later []*stack, add func()) {
-	before := len(s.DependsOn)
-	add()
-	for i := len(s.DependsOn) - 1; i >= before; i-- {
-		if name := s.DependsOn[i]; slices.ContainsFunc(later, func(other *stack) bool { return other.Name == name }) {
-			s.report.Errorf(at, "this imports from the stack %s, which is deployed after %s", name, s.Name).WithHint("move it to the later stack")
-			s.DependsOn = slices.Delete(s.DependsOn, i, i+1)
+// refuseImports reports whether what was just added imports from a later stack. The caller takes it
+// out again, so that the template check does not report the fault a second time.
+func (s *stack) refuseImports(at diag.Path, later []*stack) (refused bool) {
+	s.DependsOn = slices.DeleteFunc(s.DependsOn, func(name string) bool {
+		if !slices.ContainsFunc(later, func(other *stack) bool { return other.Name == name }) {
+			return false
 		}
-	}
+		s.report.Errorf(at, "this imports from the stack %s, which is deployed after %s", name, s.Name).WithHint("move it to the later stack")
+		refused = true
+		return true
+	})
+	return refused
 }
 
 func (s *stack) addedResource(added plan.Added[spec.Resource]) {

@@ -86,14 +86,14 @@ type PoolHooks struct {
 
 // Resource is spelled as in CloudFormation.
 type Resource struct {
-	Type                string
-	Properties          Document
-	DependsOn           []string
-	DeletionPolicy      string
-	UpdateReplacePolicy string
-	CreationPolicy      Document
-	UpdatePolicy        Document
-	Metadata            Document
+	Type                string   `json:"Type"`
+	Properties          Document `json:"Properties"`
+	DependsOn           []string `json:"DependsOn"`
+	DeletionPolicy      string   `json:"DeletionPolicy"`
+	UpdateReplacePolicy string   `json:"UpdateReplacePolicy"`
+	CreationPolicy      Document `json:"CreationPolicy"`
+	UpdatePolicy        Document `json:"UpdatePolicy"`
+	Metadata            Document `json:"Metadata"`
 }
 
 type Output struct {
