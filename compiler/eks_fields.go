@@ -20,7 +20,7 @@ func (c *compilation) refuseSelfManagedFields() {
 	c.refuse(top, "EKS runs the control plane itself", "controllers")
 	c.refuse(top, "EKS has one endpoint of its own; see eks.publicAccess and eks.privateAccess", "apiEndpoints")
 	c.refuse(top, "EKS's images hold their software already, so its nodes download none", "downloads")
-	c.refuse(top, "existing hosts join with kubeadm, which EKS does not support", "staticWorkers")
+	c.refuse(top, "existing hosts join with a bootstrap token, which EKS does not support", "staticWorkers")
 	c.refuse(top, "EKS keeps the cluster's keys, and people sign in through IAM", "credentials")
 
 	c.refuse(kubernetes, "EKS fixes its audit policy; add \"audit\" to eks.logs to get the log", "audit")

@@ -88,17 +88,23 @@ func (c *compilation) warnOfEvenCount(at diag.Path, count int) {
 	}
 }
 
-// addEtcdMember adds the next member. The subnet is nil on an existing host.
-func (c *compilation) addEtcdMember(subnet *plan.Subnet, ip netip.Addr) {
-	etcd := &c.plan.Etcd
+func (c *compilation) privateDNSName(ip netip.Addr) string {
 	domain := c.spec.Region + ".compute.internal"
 	if c.spec.Region == "us-east-1" {
 		domain = "ec2.internal"
 	}
+	return "ip-" + dashed(ip) + "." + domain
+}
+
+func dashed(ip netip.Addr) string { return strings.ReplaceAll(ip.String(), ".", "-") }
+
+// addEtcdMember adds the next member. The subnet is nil on an existing host.
+func (c *compilation) addEtcdMember(subnet *plan.Subnet, ip netip.Addr) {
+	etcd := &c.plan.Etcd
 	member := plan.EtcdMember{
 		Name:     fmt.Sprintf("etcd-%d", len(etcd.Members)),
 		IP:       ip,
-		Hostname: "ip-" + strings.ReplaceAll(ip.String(), ".", "-") + "." + domain,
+		Hostname: c.privateDNSName(ip),
 	}
 	if subnet != nil {
 		member.Subnet, member.Zone, member.DataVolume = subnet.Name, subnet.Zone, c.spec.Etcd.DataVolume
@@ -113,7 +119,7 @@ func (c *compilation) addEtcdMember(subnet *plan.Subnet, ip netip.Addr) {
 
 // planEtcdGroups gives each member a group of one machine.
 func (c *compilation) planEtcdGroups() {
-	c.refuse(etcdField(), "etcd's machines are not Kubernetes nodes", "labels", "taints", "kubelet", "registryMirrors")
+	c.refuse(etcdField(), "etcd's machines are not Kubernetes nodes", "labels", "taints", "kubelet", "registryMirrors", "containerd", "pullFromECR")
 	c.refuse(etcdField(), "an etcd member has one instance type: use instanceType", "instanceTypes")
 	c.checkVolume(role.Origins{Input: c.spec.Input, Places: []diag.Path{etcdField()}}, c.spec.Etcd.DataVolume, "dataVolume")
 

@@ -1,14 +1,141 @@
 package compiler
 
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// launchFields describe a machine that kac starts, and mean nothing for one that exists.
+var launchFields = []string{
+	"imageID", "instanceType", "instanceTypes", "rootVolume", "volumes", "instanceStorage", "tenancy", "metadataHopLimit",
+	"signalTimeoutMinutes", "securityGroupIDs", "ingress", "sessionManager", "iam", "tags", "count", "subnets",
+}
+
+func controllersField(fields ...string) diag.Path { return diag.At("controllers").Field(fields...) }
+
 // placeEtcdOnHosts runs a member on each existing control-plane host.
 func (c *compilation) placeEtcdOnHosts() {
-	for _, host := range c.spec.Controllers.Hosts {
+	hosts := c.spec.Controllers.Hosts
+	if len(hosts) > mostEtcdMembers {
+		c.report.Errorf(controllersField("hosts"), "each host runs an etcd member, and etcd takes at most %d, not %d", mostEtcdMembers, len(hosts))
+	}
+	c.warnOfEvenCount(controllersField("hosts"), len(hosts))
+	for _, host := range hosts {
 		c.addEtcdMember(nil, host.PrivateAddress)
 	}
 }
 
-// planHosts gives each existing machine its config. It runs in both modes; c.nodes is nil under EKS.
-func (c *compilation) planHosts() {}
+// planHosts gives each existing machine its config: the control plane's in their order, then workers by group and address.
+func (c *compilation) planHosts() {
+	if !c.selfManaged() {
+		return // planEKS has refused them
+	}
+	seen := map[string]diag.Path{}
+	if c.onHosts() {
+		c.planControlPlaneHosts(seen)
+	} else {
+		c.refuse(controllersField(), "this needs at least one machine in controllers.hosts", "hosts", "access")
+	}
+	for _, group := range sortedKeys(c.spec.StaticWorkers) {
+		s, at := c.spec.StaticWorkers[group], diag.At("staticWorkers", group)
+		if len(s.Hosts) == 0 {
+			c.report.Errorf(at.Field("hosts"), "the group has no hosts")
+		}
+		r := c.hostRole(role.Worker, at, spec.Machine{MachineSoftware: s.MachineSoftware, OS: s.OS, Architecture: s.Architecture})
+		first := len(c.plan.Hosts)
+		for i, existing := range s.Hosts {
+			host := c.addHost(r, at.Field("hosts").Index(i), existing, "static-"+group, seen)
+			host.Group, host.Access = group, s.Access
+			host.Boot = c.nodes.StaticWorker(r, host.Role, host.ExistingHost)
+		}
+		slices.SortFunc(c.plan.Hosts[first:], func(a, b *plan.Host) int { return a.PrivateAddress.Compare(b.PrivateAddress) })
+	}
+}
+
+func (c *compilation) planControlPlaneHosts(seen map[string]diag.Path) {
+	s := c.spec.Controllers
+	const why = "the control plane runs on controllers.hosts, which exist already"
+	c.refuse(controllersField(), why, append(slices.Clip(launchFields), "rollingUpdate")...)
+	c.refuse(controllersField("ssh"), why, "keyName", "allowedCIDRs")
+	c.refuse(etcdField(), why, append(slices.Clip(launchFields), "members", "dataVolume")...)
+	c.refuse(etcdField(), "etcd runs on controllers.hosts: set this under controllers",
+		"os", "architecture", "ssh", "files", "units", "butane", "labels", "taints", "kubelet", "registryMirrors", "containerd", "pullFromECR")
+	if len(c.spec.APIEndpoints) == 0 {
+		c.report.Errorf(controllersField("hosts"), "nodes need one address for the API servers on these hosts").
+			WithHint(`add apiEndpoints: default: existing: {address: "...", port: 6443}`)
+	}
+	for _, name := range sortedKeys(c.spec.APIEndpoints) {
+		if c.spec.APIEndpoints[name].Existing == nil {
+			c.report.Errorf(endpointField(name), "kac's load balancers serve only its own controllers: set existing.address")
+		}
+		c.refuse(endpointField(name, "existing"), why, "targetGroupARN")
+	}
+
+	r := c.hostRole(role.Controller, controllersField(), s.Machine)
+	for i, existing := range s.Hosts {
+		host := c.addHost(r, controllersField("hosts").Index(i), existing, "controller", seen)
+		host.ControlPlane, host.Access = true, s.Access
+		host.Boot = c.nodes.ControlPlaneHost(r, host.Role, host.ExistingHost, c.plan.Etcd.Members[i])
+	}
+}
+
+// hostRole inherits the software of `machines`, and none of its hardware.
+func (c *compilation) hostRole(kind role.Kind, at diag.Path, own spec.Machine) *role.Role {
+	r := c.newRole(kind, at.String(), at, own)
+	r.Machine = spec.Machine{
+		MachineSoftware: r.MachineSoftware,
+		OS:              r.OS,
+		Architecture:    cmp.Or(r.Architecture, spec.AMD64),
+		SSH:             spec.SSH{AuthorizedKeys: r.SSH.AuthorizedKeys},
+	}
+	if r.OS == spec.AL2023 || r.OS == spec.Bottlerocket {
+		c.report.Errorf(r.At("os"), "%s is for EKS nodes", r.OS)
+	}
+	return r
+}
+
+// addHost names a host after its address, so that a change to the list renames no other. seen holds addresses and names.
+func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, prefix string, seen map[string]diag.Path) *plan.Host {
+	ip, ipAt, n := s.PrivateAddress, at.Field("privateAddress"), c.plan.Network
+	for field, text := range map[string]string{"privateAddress": ip.String(), "hostname": s.Hostname} {
+		if other := seen[text]; other != nil && text != "" {
+			c.report.Errorf(at.Field(field), "two hosts have %s", text).WithNote(other, "the other is here")
+		}
+		seen[text] = at.Field(field)
+	}
+	switch {
+	case n.PodCIDR.Contains(ip) || n.ServiceCIDR.Contains(ip):
+		c.report.Errorf(ipAt, "%s is in the range of pods, %s, or of services, %s", ip, n.PodCIDR, n.ServiceCIDR).
+			WithHint("move network.podCIDR or network.serviceCIDR")
+	case slices.ContainsFunc(c.plan.Etcd.Members, func(m plan.EtcdMember) bool { return m.Group != nil && m.IP == ip }):
+		c.report.Errorf(ipAt, "%s is the address of an etcd member", ip)
+	case len(c.plan.Groups()) > 0 && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
+		c.report.Warnf(ipAt, "%s is outside the VPC, %s, and kac makes no route to it", ip, n.CIDRs[0])
+	}
+	s.Hostname = cmp.Or(s.Hostname, c.privateDNSName(ip))
+	host := &plan.Host{ExistingHost: s, Role: prefix + "-" + dashed(ip), OS: r.OS}
+	c.plan.Hosts = append(c.plan.Hosts, host)
+	return host
+}
 
 // admitHosts lets existing machines, which are in none of kac's security groups, in by their addresses.
-func (c *compilation) admitHosts(rules []nodeRule) {}
+func (c *compilation) admitHosts(rules []nodeRule) {
+	for _, host := range c.plan.Hosts {
+		from, kind := netip.PrefixFrom(host.PrivateAddress, host.PrivateAddress.BitLen()), role.Worker
+		if host.ControlPlane {
+			kind = role.Controller
+		}
+		for _, r := range rules {
+			if r.From == kind {
+				c.admit(string(r.To), plan.Rule{Protocol: r.Protocol, FromPort: r.FromPort, ToPort: r.ToPort, CIDR: from, Reason: r.Reason})
+			}
+		}
+		c.admit("lb-"+plan.NodesLoadBalancer, fromRanges([]netip.Prefix{from}, plan.APIServerPort, "An existing host reaches the API")...)
+	}
+}

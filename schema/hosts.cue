@@ -2,6 +2,7 @@ package kac
 
 #ControlPlaneHosts: {
 	// Existing machines that run etcd and the control plane. kac then emits no groups for either.
+	// Host number i runs the member etcd-i, so add new ones at the end.
 	hosts?: [...#ExistingHost]
 
 	// How the pipeline reaches `hosts`. It goes to the manifest: kac connects to nothing.
@@ -31,8 +32,11 @@ package kac
 	// The address that the pipeline reaches it at, if that is another.
 	publicAddress?: #Host
 
-	// The node's name.
+	// The node's name. The default is EC2's private DNS name for the address.
 	hostname?: #Host
+
+	// The host's public SSH key, for the pipeline to check.
+	sshHostKey?: string & !=""
 }
 
 #HostAccess: {
@@ -45,6 +49,21 @@ package kac
 	// The path of the private key, on the pipeline's machine.
 	privateKeyFile?: string
 
+	// The path of the key's certificate, on the pipeline's machine.
+	certificateFile?: string
+
+	// The SSH agent's socket, on the pipeline's machine.
+	agentSocket?: string
+
 	// A host to jump through.
 	bastion?: string
+
+	// The bastion's SSH port.
+	bastionPort?: #Port
+
+	// The SSH user on the bastion.
+	bastionUser?: string
+
+	// The bastion's public SSH key.
+	bastionHostKey?: string
 }

@@ -130,7 +130,8 @@ func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {
 		PrivateAddress: h.PrivateAddress,
 		PublicAddress:  h.PublicAddress,
 		Settings:       map[string]manifest.Value{},
-		SSH:            manifest.SSH{Bastion: h.Access.Bastion, Port: h.Access.Port, PrivateKeyFile: h.Access.PrivateKeyFile, User: h.Access.User},
+		SSH:            h.Access,
+		SSHHostKey:     h.SSHHostKey,
 	}
 	for _, config := range h.Boot.Configs {
 		host.Configs = append(host.Configs, ConfigPath(config))

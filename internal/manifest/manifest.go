@@ -117,12 +117,6 @@ type Host struct {
 	PrivateAddress netip.Addr       `json:"privateAddress"`
 	PublicAddress  string           `json:"publicAddress,omitempty"`
 	Settings       map[string]Value `json:"settings"`
-	SSH            SSH              `json:"ssh,omitzero"`
-}
-
-type SSH struct {
-	Bastion        string `json:"bastion,omitempty"`
-	Port           int    `json:"port,omitempty"`
-	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
-	User           string `json:"user,omitempty"`
+	SSH            spec.HostAccess  `json:"ssh,omitzero"`
+	SSHHostKey     string           `json:"sshHostKey,omitempty"`
 }

@@ -19,11 +19,18 @@ type ExistingHost struct {
 	PrivateAddress netip.Addr `json:"privateAddress"`
 	PublicAddress  string     `json:"publicAddress,omitempty"`
 	Hostname       string     `json:"hostname,omitempty"`
+	SSHHostKey     string     `json:"sshHostKey,omitempty"`
 }
 
+// HostAccess goes to the manifest as it is, so its fields are in name order.
 type HostAccess struct {
-	User           string `json:"user,omitempty"`
-	Port           int    `json:"port,omitempty"`
-	PrivateKeyFile string `json:"privateKeyFile,omitempty"`
-	Bastion        string `json:"bastion,omitempty"`
+	AgentSocket     string `json:"agentSocket,omitempty"`
+	Bastion         string `json:"bastion,omitempty"`
+	BastionHostKey  string `json:"bastionHostKey,omitempty"`
+	BastionPort     int    `json:"bastionPort,omitempty"`
+	BastionUser     string `json:"bastionUser,omitempty"`
+	CertificateFile string `json:"certificateFile,omitempty"`
+	Port            int    `json:"port,omitempty"`
+	PrivateKeyFile  string `json:"privateKeyFile,omitempty"`
+	User            string `json:"user,omitempty"`
 }
