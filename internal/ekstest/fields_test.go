@@ -124,13 +124,17 @@ func sampleOf(path string) string {
 }
 
 func TestEveryFieldChangesTheStacksOrIsAnError(t *testing.T) {
-	for _, kind := range []string{`managed: true, os: "al2023"`, `managed: false, os: "al2023"`, `managed: true, os: "bottlerocket"`, `managed: false, os: "bottlerocket"`} {
+	for i, kind := range []string{`managed: false, os: "al2023"`, `managed: true, os: "al2023"`, `managed: true, os: "bottlerocket"`, `managed: false, os: "bottlerocket"`} {
 		managed, os, _ := strings.Cut(kind, ", os: ")
 		cluster := base + fmt.Sprintf("machines: os: *%s | _\nnodePools: x: {%s, min: *1 | _, max: *3 | _}\n", os, managed)
 		compiled := map[string]*bundle.Bundle{}
 		for _, path := range fieldPaths(schema.Shape(), "") {
 			if sampleOf(path) == "" {
 				t.Fatalf("the field %s needs a sample", path)
+			}
+			top, _, _ := strings.Cut(path, ".")
+			if i > 0 && slices.Contains([]string{"eks", "kubernetes", "network", "serviceAccounts"}, top) {
+				continue // the kind of pool has no say in these
 			}
 			input := cluster
 			for prefix, around := range surroundings {
@@ -141,7 +145,7 @@ func TestEveryFieldChangesTheStacksOrIsAnError(t *testing.T) {
 			labels := strings.NewReplacer("units.x.", `units: "x.service": `, ".X.", ": AmazonEKSViewPolicy: ", ".", ": ").Replace(path)
 			after, faults := compile(t, input+labels+": "+sampleOf(path))
 			if faults.HasErrors() {
-				if !slices.ContainsFunc(faults, func(d *diag.Diagnostic) bool { return d.Path[0] == strings.Split(path, ".")[0] }) {
+				if !slices.ContainsFunc(faults, func(d *diag.Diagnostic) bool { return d.Path[0] == top }) {
 					t.Errorf("%s with %s: the errors are elsewhere:\n%s", path, kind, describe(faults))
 				}
 				continue
