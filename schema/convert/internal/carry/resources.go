@@ -1,0 +1,54 @@
+package carry
+
+import (
+	"fmt"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/schema/convert/internal/draft"
+	"github.com/kac-project/kac/schema/convert/internal/source"
+)
+
+// Resources carries references to what exists in AWS. One that kac refuses, such as a
+// tutorial's "vpc-xxxxx", is marked for the user to fill in.
+type Resources struct {
+	Region   string
+	examples int
+}
+
+// ExampleID returns a stand-in that differs from all others.
+func (r *Resources) ExampleID(prefix string) string {
+	r.examples++
+	return fmt.Sprintf("%s-%017x", prefix, r.examples)
+}
+
+// ID carries an ID that starts with prefix.
+func (r *Resources) ID(v *draft.Value, n *source.Node, prefix string) { v.Text(n).Like(r.ExampleID(prefix)) }
+
+// SecurityGroups adds a list of IDs to v.
+func (r *Resources) SecurityGroups(v *draft.Value, n *source.Node) {
+	for _, item := range n.Items() {
+		r.ID(v.Append(), item, "sg")
+	}
+}
+
+// ARN carries the ARN of a kind of resource: role, policy, instance-profile, key or targetgroup.
+func (r *Resources) ARN(v *draft.Value, n *source.Node, kind string) { v.Text(n).Like(r.ExampleARN(kind)) }
+
+// ARNs adds a list of ARNs to v.
+func (r *Resources) ARNs(v *draft.Value, n *source.Node, kind string) {
+	for _, item := range n.Items() {
+		r.ARN(v.Append(), item, kind)
+	}
+}
+
+// ExampleARN returns a stand-in that differs from all others.
+func (r *Resources) ExampleARN(kind string) string {
+	service, region := "iam", ""
+	switch kind {
+	case "key":
+		service, region = "kms", r.Region
+	case "targetgroup":
+		service, region = "elasticloadbalancing", r.Region
+	}
+	return fmt.Sprintf("arn:%s:%s:%s:000000000000:%s/%s", aws.PartitionOf(r.Region).Name, service, region, kind, r.ExampleID("example"))
+}

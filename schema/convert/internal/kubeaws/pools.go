@@ -1,0 +1,183 @@
+package kubeaws
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/schema/convert/internal/carry"
+	"github.com/kac-project/kac/schema/convert/internal/draft"
+	"github.com/kac-project/kac/schema/convert/internal/source"
+)
+
+// flatPool is the name of the workers that the 2016 form has in its one stack.
+const flatPool = "workers"
+
+func (c *converter) pools() {
+	worker, names, seen := c.top.Get("worker"), carry.Names{}, map[string]bool{}
+	listed := worker.Get("nodePools").Items()
+	for _, n := range listed {
+		name := n.Get("name")
+		if !name.Given() || seen[name.Text()] {
+			name.Errorf("each pool must have a name of its own")
+		}
+		seen[name.Text()] = true
+		g := c.newGroup(n, "worker", c.cluster.At("nodePools", names.Carry(name, flatPool)))
+		c.pool(g, n)
+		c.image(n)
+		c.ssh(g.field, n)
+		g.field.At("tags").TextMap(n.Get("stackTags"))
+		if version := n.Get("kubernetesVersion"); version.Given() {
+			draft.Set(g.field.At("kubernetesVersion"), carry.Version(version), version).Optional()
+		}
+		n.DropAll(unsupportedInPools())
+		dropImages(n)
+	}
+
+	flat := c.top.Get("workerCount").Or(c.top.Get("workerInstanceType"), worker.Get("autoScalingGroup"), worker.Get("spotFleet"), worker.Get("count"))
+	if len(listed) == 0 && (flat.Given() || !c.nested()) {
+		c.pool(c.newGroup(worker, "worker", c.cluster.At("nodePools", flatPool)), c.experimental)
+		if autoscaler := worker.Get("clusterAutoscaler"); autoscaler.Get("minSize").Int(0) > 0 {
+			autoscaler.Warnf("kube-aws refused this outside a node pool, and kac takes it")
+		}
+	} else if labels := c.experimental.Get("nodeLabels"); labels.Given() {
+		c.cluster.At("controllers", "labels").TextMap(labels)
+		labels.Warnf("beside node pools these were the controllers' labels, and so they stay")
+	}
+}
+
+// pool converts a pool. features holds the keys that the 2016 form has under `experimental`.
+func (c *converter) pool(g group, features *source.Node) {
+	pool := g.field
+	var types []string
+	switch fleet, mixed := g.section.Get("spotFleet"), g.section.Get("autoScalingGroup", "mixedInstances"); {
+	case fleet.Get("targetCapacity").Int(0) > 0:
+		types = spotFleet(pool, fleet)
+	case mixed.Enabled():
+		c.poolSize(g)
+		if types = carry.InstanceTypes(pool, mixed.Get("instanceTypes").Items()...); len(types) == 0 {
+			types = c.instanceType(g)
+		}
+		carry.Distribution{Base: mixed.Get("onDemandBaseCapacity"), Percentage: mixed.Get("onDemandPercentageAboveBaseCapacity"), MaxPrice: mixed.Get("spotMaxPrice")}.Set(pool, 0)
+		mixed.DropAll([]source.Unsupported{{Keys: "onDemandAllocationStrategy spotAllocationStrategy spotInstancePools", Why: carry.SpotStrategy}})
+	default:
+		c.poolSize(g)
+		types = c.instanceType(g)
+		carry.SpotPrice(pool, g.get("SpotPrice", "spotPrice"))
+		fleet.DropIfOn("without a targetCapacity there was no spot fleet")
+	}
+	c.place(pool, g.section.Get("subnets"))
+	c.machine(g)
+	if tenancy := g.get("Tenancy", "tenancy"); pool.Has("spot") && pool.Has("tenancy") {
+		tenancy.Errorf("spot instances cannot have %s tenancy", tenancy.Text())
+	}
+	c.poolFeatures(pool, features, types)
+}
+
+func (c *converter) poolSize(g group) {
+	size := g.size()
+	if old := g.section.Get("clusterAutoscaler"); old.Get("maxSize").Int(0) > 0 {
+		size = groupSize{old.Get("minSize").Int(0), old.Get("maxSize").Int(0), old.Get("minSize"), old.Get("maxSize")}
+		c.enable("clusterAutoscaler", old)
+	}
+	carry.PoolSize(g.field, size.least, size.most, size.leastFrom, size.mostFrom)
+}
+
+// spotFleet counts machines where the fleet counted weighted units.
+func spotFleet(pool *draft.Value, fleet *source.Node) []string {
+	var types []*source.Node
+	var weights []int
+	for _, launch := range fleet.Get("launchSpecifications").Items() {
+		types, weights = append(types, launch.Get("instanceType")), append(weights, max(1, launch.Get("weightedCapacity").Int(1)))
+		launch.DropAll([]source.Unsupported{{Keys: "spotPrice rootVolume rootVolumeSize rootVolumeType rootVolumeIOPS", Why: "a pool has one price and one root volume for all its instance types"}})
+	}
+	least, most := 1, 1
+	if weights != nil {
+		least, most = slices.Min(weights), slices.Max(weights)
+	}
+	capacity := fleet.Get("targetCapacity")
+	count := (capacity.Int(0) + least - 1) / least
+	draft.Set(pool.At("count"), count, capacity)
+	draft.Set(pool.At("spot"), true, fleet)
+	fleet.Warnf("the spot fleet becomes a group of %d mixed spot instances, which is its capacity in the lightest type; weights are left out", count)
+	if price := fleet.Get("spotPrice"); most == 1 {
+		carry.SpotPrice(pool, price)
+	} else {
+		price.Drop("the price was for a weighted unit; the pool pays at most the on-demand price, unless spotMaxPrice is set")
+	}
+	carry.Volume{Type: fleet.Get("rootVolumeType"), Size: fleet.Get("unitRootVolumeSize"), IOPS: fleet.Get("unitRootVolumeIOPS")}.Set(pool.At("rootVolume"), defaultVolumeGiB)
+	fleet.Get("iamFleetRoleArn").Drop("an Auto Scaling group needs no fleet role")
+	return carry.InstanceTypes(pool, types...)
+}
+
+func (c *converter) poolFeatures(pool *draft.Value, n *source.Node, types []string) {
+	pool.At("labels").TextMap(n.Get("nodeLabels"))
+	carry.Taints(pool, n.Get("taints"))
+	waitSignal(pool, n.Get("waitSignal"))
+	c.kubelet(pool.At("kubelet"), n)
+	c.nodeDrainer(n.Get("nodeDrainer"))
+	if autoscaler := n.Get("autoscaling", "clusterAutoscaler"); autoscaler.Enabled() {
+		c.enable("clusterAutoscaler", autoscaler)
+	}
+	if n != c.experimental {
+		c.fileSystem(n.Get("elasticFileSystemId"))
+	}
+	if lb := n.Get("loadBalancer"); lb.Enabled() {
+		c.SecurityGroups(pool.At("securityGroupIDs"), lb.Get("securityGroupIds"))
+		lb.Get("names").Drop(carry.ClassicLoadBalancers)
+	}
+	if targets := n.Get("targetGroup"); targets.Enabled() {
+		c.SecurityGroups(pool.At("securityGroupIDs"), targets.Get("securityGroupIds"))
+		c.ARNs(pool.At("targetGroupARNs"), targets.Get("arns"), "targetgroup")
+	}
+	if storage := n.Get("ephemeralImageStorage"); storage.Enabled() {
+		diskless := func(name string) bool { t, _ := aws.InstanceTypeOf(name); return t.InstanceDisks == 0 }
+		if len(types) == 0 || slices.ContainsFunc(types, diskless) {
+			storage.Drop("the pool's instance type has no NVMe disks; choose one that has, and set instanceStorage")
+			return
+		}
+		draft.Set(pool.At("instanceStorage", "mountPath"), "/var/lib/containerd", storage)
+		storage.DropAll([]source.Unsupported{{Keys: "disk filesystem", Why: "kac finds and formats the NVMe disks itself"}})
+	}
+}
+
+func (c *converter) kubelet(kubelet *draft.Value, n *source.Node) {
+	kubelet.At("config", "nodeStatusUpdateFrequency").Text(n.Get("nodeStatusUpdateFrequency"))
+	dropFeatureGates(n.Get("featureGates"))
+	options := n.Get("kubeletOpts")
+	words := strings.Fields(options.Verbatim())
+	if len(words) > 0 {
+		options.Warnf("these become kubelet.flags as they are; a kubelet of today does not start with a flag that was removed since")
+	}
+	for i := 0; i < len(words); i++ {
+		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
+		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+			i++
+			value = words[i]
+		}
+		draft.Set(kubelet.At("flags", name), cmp.Or(strings.Trim(value, `"'`), "true"), options).Optional()
+	}
+	if n != c.experimental {
+		reservations(kubelet, n.Get("kubelet"))
+	}
+}
+
+// dropFeatureGates carries none: a component refuses to start with a gate that it no longer knows.
+func dropFeatureGates(n *source.Node) {
+	n.Drop("the feature gates of Kubernetes 1.16 and older are gone, and an unknown gate stops the component; set current ones in kubernetes.featureGates")
+}
+
+// reservations reads lists such as "cpu=100m,memory=100Mi".
+func reservations(kubelet *draft.Value, n *source.Node) {
+	for _, key := range []string{"kubeReserved", "systemReserved"} {
+		list := n.Get(key)
+		for pair := range strings.FieldsFuncSeq(list.Text(), func(r rune) bool { return r == ',' || r == ' ' }) {
+			resource, amount, _ := strings.Cut(pair, "=")
+			if resource == "" || amount == "" {
+				list.Errorf("%q is not a pair such as cpu=100m", pair)
+			}
+			draft.Set(kubelet.At("config", key, resource), amount, list)
+		}
+	}
+}

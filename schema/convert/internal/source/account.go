@@ -1,0 +1,138 @@
+package source
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/text"
+)
+
+// Settle accounts for the node and all below it, once the converter has carried it or said why not.
+func (n *Node) Settle() { n.settled = true }
+
+// Drop names the node as having no equivalent, if it says anything.
+func (n *Node) Drop(why string) {
+	if n.Given() && !n.settled {
+		n.Warnf("no equivalent: %s", why)
+	}
+	n.Settle()
+}
+
+// DropIfOn is Drop for a feature that kac lacks: one that is switched off needs no word.
+func (n *Node) DropIfOn(why string) {
+	if n.IsMapping() && n.Get("enabled").Written() && !n.Enabled() || n.zero() {
+		n.Settle()
+	}
+	n.Drop(why)
+}
+
+// Always accounts for a switch, or a section with `enabled`, that kac has in one position only.
+func (n *Node) Always(position bool, why string) {
+	toggle := n
+	if n.IsMapping() {
+		toggle = n.Get("enabled")
+	}
+	if toggle.Bool(position) != position {
+		n.Drop(why)
+	}
+}
+
+// Enabled reports whether a section has `enabled: true`. If not, it accounts for the section.
+func (n *Node) Enabled() bool {
+	toggle := n.Get("enabled")
+	if toggle.Bool(false) {
+		return true
+	}
+	if !n.settled && slices.ContainsFunc(n.children, func(child *Node) bool { return child != toggle && !child.zero() }) {
+		n.Warnf("without `enabled: true` these settings had no effect, so they are left out")
+	}
+	n.Settle()
+	return false
+}
+
+// Unsupported lists keys, separated by spaces and with dots between their parts, that have no equivalent for one reason.
+type Unsupported struct{ Keys, Why string }
+
+// DropAll is DropIfOn for each of the keys below n.
+func (n *Node) DropAll(table []Unsupported) {
+	for _, row := range table {
+		for key := range strings.FieldsSeq(row.Keys) {
+			n.Get(strings.Split(key, ".")...).DropIfOn(row.Why)
+		}
+	}
+}
+
+// Sweep names every key below n that the converter has not accounted for.
+func (n *Node) Sweep() {
+	if n.settled {
+		return
+	}
+	if n.isScalar() && !n.read && n.Given() || n.known && !n.isScalar() && n.Given() && !n.touched() {
+		n.Warnf("this is left out: another setting overrides it, or it has nothing to apply to")
+		return
+	}
+	for _, child := range n.children {
+		switch {
+		case child.known:
+			child.Sweep()
+		case !child.settled && n.IsMapping() && !child.holdsAnchors():
+			child.reportUnknown()
+		}
+	}
+}
+
+// touched reports whether the converter looked inside a list or mapping.
+func (n *Node) touched() bool {
+	if n.IsList() {
+		return n.children[0].known
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(n.byKey)), func(child *Node) bool { return child.known })
+}
+
+// holdsAnchors reports whether all of the node is accounted for where its aliases stand.
+func (n *Node) holdsAnchors() bool {
+	return n.document.aliased[n.value] ||
+		len(n.children) > 0 && !slices.ContainsFunc(n.children, func(child *Node) bool { return !child.holdsAnchors() })
+}
+
+const unknownKey = "kac knows no such key here, so it is left out"
+
+// IsUnknownKey picks the warnings that can explain an error: a required key may just be misspelt.
+func IsUnknownKey(d *diag.Diagnostic) bool { return d.Message == unknownKey }
+
+func (n *Node) reportUnknown() {
+	d := n.Warnf(unknownKey)
+	var siblings []string
+	for _, key := range slices.Sorted(maps.Keys(n.parent.byKey)) {
+		if n.parent.byKey[key].known {
+			siblings = append(siblings, key)
+		}
+	}
+	nearest, near := text.Nearest(n.key, siblings)
+	home := n.nearestHome()
+	switch {
+	case near && (home == nil || strings.EqualFold(nearest, n.key)):
+		d.WithHint("did you mean %q?", nearest)
+	case home != nil:
+		d.WithHint("did you mean %s?", home.Path().Field(n.key))
+	}
+}
+
+// nearestHome returns the mapping that takes n's key and shares most of its path, the shallowest first.
+func (n *Node) nearestHome() *Node {
+	var best *Node
+	bestScore, path := 0, n.Path()
+	homes := n.document.homes[n.key]
+	for _, home := range homes[:min(len(homes), deepest)] {
+		other, shared := home.Path(), 0
+		for shared < min(len(path), len(other)) && path[shared] == other[shared] {
+			shared++
+		}
+		if score := 2*shared - len(other); best == nil || score > bestScore {
+			best, bestScore = home, score
+		}
+	}
+	return best
+}

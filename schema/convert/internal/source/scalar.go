@@ -1,0 +1,170 @@
+package source
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const expandFirst = "expand the file first, as in: envsubst < FILE | kac import -"
+
+// placeholders are a shell's or a template engine's. IAM's own, such as ${aws:username}, are not among them.
+var placeholders = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{[A-Za-z_]\w*(:?[-=?][^}]*)?\}|\$[A-Z][A-Z0-9_]+|^\{\{.*\}\}$`)
+})
+
+func placeholder(text string) string { return placeholders().FindString(text) }
+
+func (n *Node) refusePlaceholder() bool {
+	name := placeholder(n.value.Value)
+	if name != "" {
+		n.Errorf("%s was never filled in", name).WithHint("write the value, or %s", expandFirst)
+	}
+	return name != ""
+}
+
+// Verbatim returns a scalar as written, for scripts and versions; "" if there is none.
+func (n *Node) Verbatim() string {
+	if !n.expect(n.isScalar(), "text") {
+		return ""
+	}
+	n.read = true
+	text := n.value.Value
+	if n.value.Tag == "!!binary" && n.value.Decode(&text) != nil {
+		n.Errorf("this is not base64")
+	}
+	return text
+}
+
+// Literal is Verbatim for a value in which a placeholder is a mistake.
+func (n *Node) Literal() string {
+	text := n.Verbatim()
+	if text != "" {
+		n.refusePlaceholder()
+	}
+	return text
+}
+
+// Text returns a scalar as the tool read it into a text field; "" if there is none.
+func (n *Node) Text() string {
+	text := n.Literal()
+	if text == "" || !n.document.dialect.ViaJSON {
+		return text
+	}
+	var read string
+	switch value := n.typed().(type) {
+	case bool:
+		read = strconv.FormatBool(value)
+	case int:
+		read = strconv.Itoa(value)
+	case float64:
+		read = strconv.FormatFloat(value, 'g', -1, 32)
+	default:
+		return text
+	}
+	if read != text {
+		n.Warnf("%s reads %s without quotes as %q, and so does kac", n.document.dialect.Tool, text, read).WithHint("quote it to keep it as it is")
+	}
+	return read
+}
+
+// Texts returns the scalars of a list.
+func (n *Node) Texts() []string {
+	var texts []string
+	for _, item := range n.Items() {
+		if item.Given() {
+			texts = append(texts, item.Text())
+		}
+	}
+	return texts
+}
+
+// Int returns a whole number, or otherwise if there is none.
+func (n *Node) Int(otherwise int) int {
+	value := n.typed()
+	if float, ok := value.(float64); ok && float == float64(int32(float)) {
+		value = int(float)
+	}
+	number, ok := value.(int)
+	if !n.expect(ok, "a whole number without quotes") {
+		return otherwise
+	}
+	n.read = true
+	return number
+}
+
+// Bool returns a truth value, or otherwise if there is none.
+func (n *Node) Bool(otherwise bool) bool {
+	truth, ok := n.typed().(bool)
+	if !n.expect(ok, "true or false without quotes") {
+		return otherwise
+	}
+	n.read = true
+	return truth
+}
+
+// Scalar returns a string, bool, int or float64, for documents that kac passes on without knowing their fields.
+func (n *Node) Scalar() any {
+	if value := n.typed(); value != nil {
+		n.read = true
+		return value
+	}
+	return n.Verbatim()
+}
+
+// typed resolves a scalar by YAML 1.1. It is nil for text.
+func (n *Node) typed() any {
+	if !n.isScalar() {
+		return nil
+	}
+	text := n.value.Value
+	if plain := n.value.Style == 0; plain || n.value.Tag == "!!bool" {
+		switch {
+		case slices.Contains(strings.Fields("y Y yes Yes YES true True TRUE on On ON"), text):
+			return true
+		case slices.Contains(strings.Fields("n N no No NO false False FALSE off Off OFF"), text):
+			return false
+		}
+	}
+	if n.value.Tag != "!!int" && n.value.Tag != "!!float" {
+		return nil
+	}
+	digits := strings.ReplaceAll(text, "_", "")
+	if number, err := strconv.ParseInt(digits, 0, 0); err == nil {
+		return int(number)
+	}
+	// Infinity and NaN stay text: JSON and CUE have neither.
+	if float, err := strconv.ParseFloat(digits, 64); err == nil && float-float == 0 {
+		return float
+	}
+	return nil
+}
+
+// Choice returns the value that a table gives for the node's text, and refuses any other text.
+func Choice[T any](n *Node, otherwise T, table map[string]T) T {
+	text := n.Text()
+	if value, ok := table[text]; ok {
+		return value
+	}
+	if text != "" {
+		names := make([]string, 0, len(table))
+		for name := range table {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		n.Errorf("%s takes one of %s here, not %q", n.document.dialect.Tool, strings.Join(names, ", "), text)
+	}
+	return otherwise
+}
+
+// zero reports whether the node holds nothing but false, 0 and empty values.
+func (n *Node) zero() bool {
+	if !n.Written() || n.value.Kind != yaml.ScalarNode {
+		return !slices.ContainsFunc(n.children, func(child *Node) bool { return !child.zero() })
+	}
+	return n.value.Value == "" || n.typed() == false || n.typed() == 0
+}
