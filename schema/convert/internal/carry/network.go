@@ -77,10 +77,12 @@ func FreeRange(vpc netip.Prefix, taken []netip.Prefix) (netip.Prefix, bool) {
 
 // DefaultZones chooses zones as `kac init` does, for a file that names none.
 func DefaultZones(n *source.Node, region string) []string {
-	zones := aws.DefaultZones(region)
-	if region != "" {
-		n.Warnf("the file names no zones, so kac chose %s", strings.Join(zones, ", "))
-	}
+	return ChoseZones(n, aws.DefaultZones(region))
+}
+
+// ChoseZones says which zones kac chose, and returns them.
+func ChoseZones(n *source.Node, zones []string) []string {
+	n.Warnf("the file names no zones for the cluster, so kac chose %s", strings.Join(zones, ", "))
 	return zones
 }
 

@@ -132,7 +132,7 @@ func (v *Value) Texts(n *source.Node) *Value {
 // TextMap carries labels or tags over. Each is optional.
 func (v *Value) TextMap(n *source.Node) {
 	for _, entry := range n.Entries() {
-		Set(v.At(entry.Key()), entry.Text(), entry).Optional()
+		Set(v.At(entry.KeyText()), entry.Text(), entry).Optional()
 	}
 }
 

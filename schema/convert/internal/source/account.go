@@ -20,6 +20,13 @@ func (n *Node) Drop(why string) {
 	n.Settle()
 }
 
+// Refuse is Drop for what cannot be left out without harm.
+func (n *Node) Refuse(why string) {
+	if n.Given() {
+		n.Errorf("no equivalent: %s", why).WithHint("remove it to import the rest")
+	}
+}
+
 // DropIfOn is Drop for a feature that kac lacks: one that is switched off needs no word.
 func (n *Node) DropIfOn(why string) {
 	if n.IsMapping() && n.Get("enabled").Written() && !n.Enabled() || n.zero() {

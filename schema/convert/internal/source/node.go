@@ -2,6 +2,7 @@ package source
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -38,6 +39,11 @@ func (n *Node) child(key string) *Node {
 func (n *Node) Get(keys ...string) *Node {
 	for _, key := range keys {
 		n.expect(n.IsMapping(), "a mapping of keys to values")
+		if n.document.dialect.ViaJSON && n.byKey[key] == nil {
+			if i := slices.IndexFunc(n.children, func(child *Node) bool { return strings.EqualFold(child.key, key) }); i >= 0 && n.IsMapping() {
+				n.byKey[key] = n.children[i]
+			}
+		}
 		child := n.child(key)
 		if !child.known {
 			child.known = true
@@ -74,6 +80,12 @@ func (n *Node) expect(fits bool, what string) bool {
 
 // Key is the node's own key.
 func (n *Node) Key() string { return n.key }
+
+// KeyText is Key for one that the user chose, in which a placeholder is a mistake.
+func (n *Node) KeyText() string {
+	n.refuse(placeholder(n.key))
+	return n.key
+}
 
 // IsList reports whether the node is a list, empty or not.
 func (n *Node) IsList() bool { return n.value != nil && n.value.Kind == yaml.SequenceNode }

@@ -26,7 +26,8 @@ type Dialect struct {
 	Tool string
 	// Strict refuses a repeated key. Otherwise the later value wins, and mappings merge.
 	Strict bool
-	// ViaJSON gives a scalar its type before the field is known, so that `yes` is the text "true".
+	// ViaJSON gives a scalar its type before the field is known, so that `yes` is the text "true",
+	// and matches a field's name in any case.
 	ViaJSON bool
 }
 

@@ -19,8 +19,9 @@ var placeholders = sync.OnceValue(func() *regexp.Regexp {
 
 func placeholder(text string) string { return placeholders().FindString(text) }
 
-func (n *Node) refusePlaceholder() bool {
-	name := placeholder(n.value.Value)
+func (n *Node) refusePlaceholder() bool { return n.refuse(placeholder(n.value.Value)) }
+
+func (n *Node) refuse(name string) bool {
 	if name != "" {
 		n.Errorf("%s was never filled in", name).WithHint("write the value, or %s", expandFirst)
 	}
@@ -113,7 +114,34 @@ func (n *Node) Scalar() any {
 		n.read = true
 		return value
 	}
+	if name := placeholder(n.value.Value); name != "" {
+		n.Warnf("%s is carried over as text", name).WithHint("if it should have been filled in, %s", expandFirst)
+	}
 	return n.Verbatim()
+}
+
+// Embedded reads a text that holds YAML or JSON as if that stood in its place, and returns n.
+func (n *Node) Embedded() *Node {
+	if !n.isScalar() {
+		return n
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(n.Verbatim()), &document); err != nil && !n.refusePlaceholder() {
+		n.Errorf("this is neither JSON nor YAML: %v", err)
+	} else if len(document.Content) == 0 {
+		n.value = nil
+	} else {
+		moveTo(&document, n.at)
+		n.document.fill(n, document.Content[0], 0)
+	}
+	return n
+}
+
+func moveTo(y, place *yaml.Node) {
+	y.Line, y.Column = place.Line, place.Column
+	for _, child := range y.Content {
+		moveTo(child, place)
+	}
 }
 
 // typed resolves a scalar by YAML 1.1. It is nil for text.

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kac-project/kac/compiler"
+	"github.com/kac-project/kac/emit"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/schema"
+	"github.com/kac-project/kac/schema/convert"
+)
+
+var _ = register(command{
+	name:      "import",
+	arguments: "FILE [-o cluster.cue]",
+	summary:   "Convert a kube-aws or eksctl file",
+	details: `
+FILE is a kube-aws cluster.yaml or an eksctl ClusterConfig, or - for standard input. The result
+describes an equivalent new cluster: it adopts no running stack. Each key is carried over, or
+named in a warning. A value that the file lacks and kac cannot choose is marked TODO.
+It never overwrites a file.
+
+  kac import cluster.yaml -o cluster.cue
+  envsubst < eksctl.yaml | kac import - -o -`,
+	setup: func(flags *pflag.FlagSet) action {
+		im := importer{diagnostics: &input{format: "text"}}
+		flags.StringVarP(&im.out, "out", "o", "cluster.cue", "write to `FILE`, or with - to standard output")
+		flags.IntVar(&im.cluster, "cluster", 0, "of a file with several clusters, take number `N` (default: the first)")
+		flags.BoolVar(&im.diagnostics.strict, "strict", false, "fail on warnings, and write nothing")
+		im.diagnostics.formatFlag(flags)
+		return im.run
+	},
+})
+
+// standardStream stands for standard input or output in place of a file's name.
+const standardStream = "-"
+
+type importer struct {
+	out         string
+	cluster     int
+	diagnostics *input
+}
+
+func (im *importer) run(c console, args []string) error {
+	_, err := diag.ParseFormat(im.diagnostics.format)
+	switch {
+	case err != nil:
+		return usageError(err.Error())
+	case len(args) != 1:
+		return usageError("name one file: a kube-aws cluster.yaml or an eksctl ClusterConfig")
+	case im.out == standardStream && im.diagnostics.format != "text":
+		return usageError("-o - and --format both need standard output")
+	case im.out != standardStream && filepath.Ext(im.out) != ".cue":
+		return usageError("it writes CUE, so the file's name must end in .cue")
+	}
+	if _, err := os.Lstat(im.out); err == nil && im.out != standardStream {
+		return errExists(im.out)
+	}
+	in := convert.Input{Name: args[0], Cluster: im.cluster, Compile: trialCompile}
+	if in.Name == standardStream {
+		in.Name = "<stdin>"
+		in.Data, err = io.ReadAll(os.Stdin)
+	} else {
+		in.Data, err = os.ReadFile(in.Name)
+	}
+	if err != nil {
+		return err
+	}
+	result, faults := convert.Import(in)
+	if err := im.diagnostics.report(c, faults); err != nil {
+		return err
+	}
+	return im.write(c, result)
+}
+
+func (im *importer) write(c console, result *convert.Result) error {
+	const fresh = "It describes a new cluster, and adopts none of the stacks or data that %s made.\n"
+	if im.out == standardStream {
+		c.warn(fresh, result.Tool)
+		_, err := c.stdout.Write(result.CUE)
+		return err
+	}
+	if err := createFile(im.out, result.CUE); err != nil {
+		return err
+	}
+	c = im.diagnostics.prose(c)
+	c.say("Wrote %s. "+fresh, im.out, result.Tool)
+	if result.Missing > 0 {
+		c.say("It does not compile until you fill in what is marked TODO (%d in all). Then:\n", result.Missing)
+	} else {
+		c.say("It compiles. Read it, then:\n")
+	}
+	c.say("  kac compile %s -o out/\n", shellWord(im.out))
+	return nil
+}
+
+// trialCompile runs every check of compile on CUE that is not yet in a file.
+func trialCompile(cue []byte) diag.List {
+	source, faults := schema.LoadText(cue)
+	if faults.HasErrors() {
+		return faults
+	}
+	cluster, more := source.Cluster(source.Keys()[0])
+	if faults = append(faults, more...); faults.HasErrors() {
+		return faults
+	}
+	p, more := compiler.Compile(cluster)
+	if faults = append(faults, more...); faults.HasErrors() {
+		return faults
+	}
+	_, more = emit.Render(p)
+	return append(faults, more...)
+}

@@ -1,0 +1,239 @@
+// Package eksctl converts an eksctl ClusterConfig.
+package eksctl
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/spec"
+	"github.com/kac-project/kac/schema/convert/internal/carry"
+	"github.com/kac-project/kac/schema/convert/internal/draft"
+	"github.com/kac-project/kac/schema/convert/internal/source"
+)
+
+// Tool is the name for messages.
+const Tool = "eksctl"
+
+const apiVersion = "eksctl.io/v1alpha5"
+
+// Recognise reports whether a document says that it is eksctl's.
+func Recognise(d *source.Document) bool {
+	version, _ := d.Peek("apiVersion")
+	kind, _ := d.Peek("kind")
+	return strings.HasPrefix(version, "eksctl.io/") || version == "" && kind == "ClusterConfig"
+}
+
+type converter struct {
+	carry.Resources
+	top          *source.Node
+	cluster, eks *draft.Value
+	// upgraded is whether the Kubernetes version changed, which outdates what was pinned for it.
+	upgraded bool
+
+	vpc     netip.Prefix // invalid if the file does not say
+	standInVPC netip.Prefix // valid even then
+	subnets carry.Subnets
+	// subnetsByKey holds each subnet under its key in the file, and under its ID.
+	subnetsByKey map[string]*carry.Subnet
+	accounts     carry.Names
+	volumeKey string // the first group's
+}
+
+// Convert returns the cluster that a document describes.
+func Convert(d *source.Document) *draft.Value {
+	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
+	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}}
+	carry.Outline(c.cluster, "name region kmsKeyARN tags kubernetes network eks machines nodePools serviceAccounts addons")
+	c.eks = c.cluster.At("eks").Keep(top)
+	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {
+		if n := top.Get(field[0]); n.Text() != field[1] {
+			n.Errorf("kac reads eksctl files with %s: %s", field[0], field[1])
+		}
+	}
+	c.metadata()
+	c.network()
+	c.controlPlane()
+	c.access()
+	c.addons()
+	c.groups()
+	c.serviceAccounts()
+	c.fargate()
+	top.Get("outpost").Refuse("kac builds no clusters on Outposts")
+	top.DropAll([]source.Unsupported{
+		{Keys: "karpenter", Why: "install Karpenter with a plugin, with a role from serviceAccounts, or use eks.autoMode"},
+		{Keys: "gitops git", Why: "bootstrap Flux from your pipeline"},
+		{Keys: "remoteNetworkConfig", Why: "kac has no hybrid nodes"},
+		{Keys: "capabilities controlPlaneScalingConfig kubeAPIServerConfig kubeSchedulerConfig kubeControllerManagerConfig", Why: noField},
+		{Keys: "status", Why: "it describes the old cluster"},
+	})
+	top.Sweep()
+	return c.cluster
+}
+
+const (
+	noField   = "kac has no field for it"
+	ownTags   = "the cluster's `tags` reach every resource"
+	roleNames = "CloudFormation names kac's roles"
+)
+
+func (c *converter) partition() aws.Partition { return aws.PartitionOf(c.Region) }
+
+func (c *converter) metadata() {
+	metadata := c.top.Get("metadata")
+	c.Region = carry.Identity(c.cluster, metadata.Get("name").Text(), metadata.Get("name"), metadata.Get("region"))
+	c.cluster.At("tags").TextMap(metadata.Get("tags"))
+	metadata.DropAll([]source.Unsupported{
+		{Keys: "annotations", Why: "use comments"},
+		{Keys: "forceUpdateVersion rollbackConfig", Why: noField},
+	})
+
+	n := metadata.Get("version")
+	version := spec.Version(carry.Version(n))
+	switch {
+	case slices.Contains([]spec.Version{"", "auto", "default", "latest"}, version):
+		n.Warnf("the file names no version, so the cluster gets %s", spec.DefaultEKSVersion)
+		version = spec.DefaultEKSVersion
+	case version.Minor() > 0 && version.Minor() < oldestMinor:
+		n.Warnf("kac supports Kubernetes from 1.%d, so %s becomes %s", oldestMinor, version, spec.DefaultEKSVersion)
+		version, c.upgraded = spec.DefaultEKSVersion, true
+	}
+	draft.Else(draft.Set(c.cluster.At("kubernetes", "version"), string(version), n), string(spec.DefaultEKSVersion))
+}
+
+const oldestMinor = 34
+
+func (c *converter) controlPlane() {
+	top, eks := c.top, c.eks
+	logging := top.Get("cloudWatch", "clusterLogging")
+	all := []string{"api", "audit", "authenticator", "controllerManager", "scheduler"}
+	types := logging.Get("enableTypes")
+	if named := types.Texts(); slices.Contains(named, "*") || slices.Contains(named, "all") {
+		draft.SetAll(eks.At("logs"), all, types)
+	} else {
+		eks.At("logs").Texts(types)
+	}
+	eks.At("logRetentionDays").Positive(logging.Get("logRetentionInDays")).Optional()
+	c.ARN(eks.At("secretsKMSKeyARN"), top.Get("secretsEncryption", "keyARN"), "key")
+	if support := top.Get("upgradePolicy", "supportType"); support.Given() {
+		draft.Set(eks.At("support"), strings.ToLower(support.Text()), support)
+	}
+	eks.At("deletionProtection").Bool(top.Get("deletionProtection"))
+	eks.At("zonalShift").Bool(top.Get("zonalShiftConfig", "enabled"))
+
+	iam, auto := top.Get("iam"), top.Get("autoModeConfig")
+	c.ARN(eks.At("roleARN"), iam.Get("serviceRoleARN"), "role")
+	eks.At("oidcProvider").Bool(iam.Get("withOIDC"))
+	iam.Get("vpcResourceControllerPolicy").Always(true, "kac chooses the policies of the control plane's role; set eks.roleARN for your own")
+	boundaries := []*source.Node{iam.Get("serviceRolePermissionsBoundary"), iam.Get("fargatePodExecutionRolePermissionsBoundary")}
+	if auto.Enabled() {
+		mode, pools := eks.At("autoMode").Keep(auto), auto.Get("nodePools")
+		mode.At("nodePools").Data(pools)
+		c.ARN(mode.At("nodeRoleARN"), auto.Get("nodeRoleARN"), "role")
+		boundaries = append(boundaries, auto.Get("permissionsBoundaryARN"))
+	}
+	boundary := boundaries[0].Or(boundaries[1:]...)
+	c.ARN(eks.At("permissionsBoundaryARN"), boundary, "policy")
+	for _, other := range boundaries {
+		if other.Text() != boundary.Text() {
+			other.Drop("one eks.permissionsBoundaryARN bounds all of these roles")
+		}
+	}
+	c.identityProviders()
+}
+
+func (c *converter) identityProviders() {
+	for i, provider := range c.top.Get("identityProviders").Items() {
+		if i > 0 || provider.Get("type").Text() != "oidc" {
+			provider.Drop("a cluster has one OpenID Connect provider")
+			continue
+		}
+		oidc := c.cluster.At("kubernetes", "oidc").From(provider).Optional()
+		for _, key := range []string{"issuerURL", "clientID", "usernameClaim", "usernamePrefix", "groupsClaim", "groupsPrefix"} {
+			oidc.At(key).Text(provider.Get(key))
+		}
+		provider.Get("requiredClaims").Refuse("kac cannot require claims, and without them more people could log in")
+		provider.DropAll([]source.Unsupported{{Keys: "name", Why: "kac names the provider itself"}, {Keys: "tags", Why: ownTags}})
+	}
+}
+
+func (c *converter) fargate() {
+	names := carry.Names{}
+	for _, n := range c.top.Get("fargateProfiles").Items() {
+		profile := c.eks.At("fargateProfiles", names.Carry(n.Get("name"), "default")).Keep(n)
+		for _, from := range n.Get("selectors").Items() {
+			selector := profile.At("selectors").Append().Keep(from)
+			selector.At("namespace").Text(from.Get("namespace"))
+			for _, label := range from.Get("labels").Entries() {
+				draft.Set(selector.At("labels", label.Key()), label.Text(), label)
+			}
+		}
+		draft.SetAll(profile.At("subnets"), c.namedSubnets(n.Get("subnets"), false).Names(), n.Get("subnets"))
+		c.ARN(profile.At("roleARN"), n.Get("podExecutionRoleARN").Or(c.top.Get("iam", "fargatePodExecutionRoleARN")), "role")
+		n.DropAll([]source.Unsupported{{Keys: "tags", Why: ownTags}, {Keys: "status", Why: "it describes the old cluster"}})
+	}
+	c.top.Get("iam", "fargatePodExecutionRoleARN")
+}
+
+func (c *converter) addons() {
+	config := c.top.Get("addonsConfig")
+	if disable := config.Get("disableDefaultAddons"); disable.Bool(false) {
+		draft.Set(c.eks.At("preinstalledAddons"), false, disable).Optional()
+	}
+	config.Get("autoApplyPodIdentityAssociations").DropIfOn("the EBS and EFS drivers and the CloudWatch agent get roles unasked; give other add-ons `iam`")
+	for _, n := range c.top.Get("addons").Items() {
+		name := n.Get("name")
+		if !name.Given() || c.eks.At("addons").Has(strings.ToLower(name.Text())) {
+			name.Errorf("each add-on must have a name of its own")
+		}
+		addon := c.eks.At("addons", strings.ToLower(name.Text())).Keep(name).Optional()
+		switch version := n.Get("version"); {
+		case version.Literal() == "latest":
+			version.Warnf("kac looks nothing up, so EKS installs its default version for the cluster")
+		case version.Given() && c.upgraded:
+			version.Drop("this release is for the old Kubernetes version; EKS installs its default one")
+		case version.Given():
+			draft.Set(addon.At("version"), version.Literal(), version).Optional()
+		}
+		addon.At("configuration").Data(n.Get("configurationValues").Embedded())
+		if conflicts := n.Get("resolveConflicts"); conflicts.Given() {
+			draft.Set(addon.At("resolveConflicts"), strings.ToLower(conflicts.Text()), conflicts)
+		}
+		c.addonRole(addon.At("iam").From(n).Optional(), n)
+		n.DropAll([]source.Unsupported{
+			{Keys: "tags", Why: ownTags},
+			{Keys: "publishers types owners", Why: "kac looks nothing up, and finds an add-on by its name"},
+			{Keys: "namespaceConfig force", Why: noField},
+		})
+	}
+}
+
+func (c *converter) addonRole(iam *draft.Value, n *source.Node) {
+	c.ARN(iam.At("roleARN"), n.Get("serviceAccountRoleARN"), "role")
+	c.permissions(iam, n.Get("attachPolicyARNs"), n.Get("attachPolicy"), n.Get("permissionsBoundary"))
+	c.wellKnownPolicies(iam, n.Get("wellKnownPolicies"))
+	if !iam.Empty() {
+		draft.Set(iam.At("via"), "irsa", n)
+	}
+	if usual := n.Get("useDefaultPodIdentityAssociations"); usual.Bool(false) && iam.Empty() {
+		switch name := n.Get("name").Text(); name {
+		case "vpc-cni":
+			draft.SetAll(iam.At("managedPolicyARNs"), []string{c.partition().ManagedPolicy("AmazonEKS_CNI_Policy")}, usual)
+		case ebsDriver, efsDriver, "amazon-cloudwatch-observability":
+		default:
+			usual.Drop("kac does not know which policies " + cmp.Or(name, "the add-on") + " needs; set its `iam`")
+		}
+	}
+	for _, association := range n.Get("podIdentityAssociations").Items() {
+		if !iam.Empty() {
+			association.Drop("an add-on has one role; add the others to serviceAccounts")
+			continue
+		}
+		iam.At("serviceAccount").Text(association.Get("serviceAccountName"))
+		iam.At("namespace").Text(association.Get("namespace"))
+		c.ARN(iam.At("roleARN"), association.Get("roleARN"), "role")
+		c.associationPermissions(iam, association)
+	}
+}

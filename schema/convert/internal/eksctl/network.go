@@ -1,0 +1,251 @@
+package eksctl
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/text"
+	"github.com/kac-project/kac/schema/convert/internal/carry"
+	"github.com/kac-project/kac/schema/convert/internal/draft"
+	"github.com/kac-project/kac/schema/convert/internal/source"
+)
+
+const defaultVPC = "192.168.0.0/16"
+
+func (c *converter) network() {
+	vpc, network := c.top.Get("vpc"), c.cluster.At("network").From(c.top.Get("vpc"))
+	carry.Outline(network, "vpcID cidr secondaryCIDRs zones nat serviceCIDR subnets")
+	listed := slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries())
+	if vpc.Get("id").Given() || slices.ContainsFunc(listed, func(n *source.Node) bool { return n.Get("id").Given() }) {
+		c.existingVPC(vpc)
+	} else {
+		c.newVPC(vpc, len(listed) > 0)
+	}
+
+	services := c.top.Get("kubernetesNetworkConfig")
+	// EKS's own choice.
+	usual := "10.100.0.0/16"
+	if !c.vpc.IsValid() {
+		usual = ""
+	} else if c.vpc.Overlaps(netip.MustParsePrefix("10.0.0.0/8")) {
+		usual = "172.20.0.0/16"
+	}
+	carry.SetRange(network.At("serviceCIDR"), services.Get("serviceIPv4CIDR"), usual)
+	const ipv4 = "kac's clusters are IPv4 only"
+	if family := services.Get("ipFamily"); !strings.EqualFold(family.Text(), "IPv4") {
+		family.Drop(ipv4)
+	}
+	services.Get("serviceIPv6CIDR").Drop(ipv4)
+	c.endpoints(vpc)
+	c.top.Get("localZones").Drop("kac lays out subnets in availability zones only")
+	vpc.DropAll([]source.Unsupported{
+		{Keys: "autoAllocateIPv6 ipv6Cidr ipv6Pool extraIPv6CIDRs", Why: ipv4},
+		{Keys: "sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", Why: "nodes share the cluster's security group; add others with machines.securityGroupIDs"},
+		{Keys: "hostnameType controlPlaneEgressMode", Why: noField},
+	})
+}
+
+func (c *converter) newVPC(vpc *source.Node, listed bool) {
+	network := c.cluster.At("network")
+	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), defaultVPC)
+	gateway := vpc.Get("nat", "gateway")
+	nat := source.Choice(gateway, "single", map[string]string{"HighlyAvailable": "perZone", "Single": "single", "Disable": "none"})
+	draft.Set(network.At("nat"), nat, gateway).Optional()
+	if listed {
+		c.listedSubnets(vpc, c.vpc, false)
+		return
+	}
+	named := c.top.Get("availabilityZones")
+	zones := named.Texts()
+	network.At("zones").Texts(named)
+	if len(zones) == 0 {
+		zones = c.chooseZones(named)
+		draft.SetAll(network.At("zones"), zones, named)
+	}
+	for _, public := range []bool{false, true} {
+		for _, zone := range zones {
+			subnet := &carry.Subnet{Zone: zone, Public: public}
+			subnet.Name = subnet.UsualName(c.Region)
+			c.subnets = append(c.subnets, subnet)
+		}
+	}
+}
+
+// chooseZones adds to the default zones those that groups ask for, which eksctl did too.
+func (c *converter) chooseZones(absent *source.Node) []string {
+	zones := slices.Clone(aws.DefaultZones(c.Region))
+	for _, group := range slices.Concat(c.top.Get("nodeGroups").Items(), c.top.Get("managedNodeGroups").Items()) {
+		zones = append(zones, group.Get("availabilityZones").Texts()...)
+	}
+	slices.Sort(zones)
+	return carry.ChoseZones(absent, slices.Compact(zones))
+}
+
+func (c *converter) existingVPC(vpc *source.Node) {
+	network, id := c.cluster.At("network"), vpc.Get("id")
+	if c.ID(network.At("vpcID"), id, "vpc"); !id.Given() {
+		network.At("vpcID").Missing(vpc, "the ID of the VPC that the subnets are in", c.ExampleID("vpc"))
+	}
+	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), "")
+	standIn := c.vpc
+	if !standIn.IsValid() {
+		standIn = netip.MustParsePrefix(defaultVPC)
+		for _, n := range slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries()) {
+			if cidr := carry.Range(n.Get("cidr")); cidr.IsValid() {
+				standIn = netip.PrefixFrom(cidr.Addr(), standIn.Bits()).Masked()
+			}
+		}
+		network.At("cidr").Missing(id.Or(vpc), "the range of the existing VPC", standIn.String())
+	}
+	vpc.Get("nat").Drop("kac does not change the routes of existing subnets")
+	c.listedSubnets(vpc, standIn, true)
+	if len(c.subnets) > 0 {
+		return
+	}
+	for _, zone := range carry.DefaultZones(id, c.Region) {
+		c.unlistedSubnet(id, "", zone, false)
+	}
+}
+
+func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist bool) {
+	names := carry.Names{}
+	var rangeless []func()
+	for _, kind := range []string{"private", "public"} {
+		for _, n := range vpc.Get("subnets", kind).Entries() {
+			id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
+			subnet := &carry.Subnet{Zone: zone.Text(), Public: kind == "public", CIDR: carry.Range(cidr), Exists: exist}
+			wanted := n.KeyText()
+			if strings.HasPrefix(wanted, c.Region) {
+				subnet.Zone = cmp.Or(subnet.Zone, wanted)
+				wanted = subnet.UsualName(c.Region)
+			}
+			subnet.Name = names.Take(wanted)
+			c.subnets, c.subnetsByKey[kind+"/"+n.Key()], c.subnetsByKey[id.Text()] = append(c.subnets, subnet), subnet, subnet
+
+			field, what := c.cluster.At("network", "subnets", subnet.Name).From(n), "the subnet "+cmp.Or(id.Text(), n.Key())
+			if c.ID(field.At("id"), id, "subnet"); exist && !id.Given() {
+				field.At("id").Missing(n, "the ID of "+what, c.ExampleID("subnet"))
+			}
+			if draft.Set(field.At("zone"), subnet.Zone, zone.Or(n)); subnet.Zone == "" {
+				field.At("zone").Missing(n, "the zone of "+what, c.standInZone())
+			}
+			draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr)
+			draft.Set(field.At("kind"), kind, n)
+			switch {
+			case !subnet.CIDR.IsValid():
+				rangeless = append(rangeless, func() {
+					subnet.CIDR, _ = carry.FreeRange(within, c.subnets.Ranges())
+					field.At("cidr").Missing(n, "the range of "+what, subnet.CIDR.String())
+				})
+			case exist && c.vpc.IsValid() && !c.vpc.Overlaps(subnet.CIDR):
+				draft.Set(c.cluster.At("network", "secondaryCIDRs").Append(), subnet.CIDR.String(), cidr)
+				cidr.Warnf("this is outside vpc.cidr, so kac takes it for one of the VPC's secondary ranges")
+			}
+		}
+	}
+	for _, mark := range rangeless {
+		mark()
+	}
+	c.standInVPC = within
+	c.top.Get("availabilityZones").Drop("each subnet names its zone")
+}
+
+// standInZone takes the region's zones in turn, as subnets usually do.
+func (c *converter) standInZone() string {
+	zones := aws.DefaultZones(c.Region)
+	return zones[len(c.subnets)%len(zones)]
+}
+
+// unlistedSubnet adds an existing subnet that vpc.subnets does not describe.
+func (c *converter) unlistedSubnet(from *source.Node, id, zone string, public bool) *carry.Subnet {
+	subnet := &carry.Subnet{Zone: zone, Public: public, Exists: true}
+	taken := carry.Names{}
+	for _, other := range c.subnets {
+		taken.Take(other.Name)
+	}
+	subnet.Name = taken.Take(cmp.Or(id, subnet.UsualName(c.Region)))
+	subnet.CIDR, _ = carry.FreeRange(c.standInVPC, c.subnets.Ranges())
+	c.subnets, c.subnetsByKey[id] = append(c.subnets, subnet), subnet
+
+	field, what := c.cluster.At("network", "subnets", subnet.Name).From(from), "the subnet "+subnet.Name
+	if draft.Set(field.At("id"), id, from).Like(c.ExampleID("subnet")); id == "" {
+		field.At("id").Missing(from, "the ID of a private subnet in "+zone, c.ExampleID("subnet"))
+	}
+	if draft.Set(field.At("zone"), zone, from); zone == "" {
+		field.At("zone").Missing(from, "the zone of "+what, c.standInZone())
+	}
+	field.At("cidr").Missing(from, "the range of "+what, subnet.CIDR.String())
+	draft.Set(field.At("kind"), subnet.Kind(), from)
+	return subnet
+}
+
+// namedSubnets reads a list of subnets' keys and IDs.
+func (c *converter) namedSubnets(list *source.Node, public bool) carry.Subnets {
+	var chosen carry.Subnets
+	kinds := []string{"private/", "public/"}
+	if public {
+		slices.Reverse(kinds)
+	}
+	for _, item := range list.Items() {
+		key := item.Text()
+		subnet := cmp.Or(c.subnetsByKey[kinds[0]+key], c.subnetsByKey[kinds[1]+key], c.subnetsByKey[key])
+		if inZone := c.subnets.OfKind(public).InZone(key); subnet == nil && len(inZone) > 0 {
+			subnet = inZone[0]
+		}
+		switch {
+		case key == "":
+			continue
+		case subnet != nil:
+		case !strings.HasPrefix(key, "subnet-"):
+			var keys []string
+			for _, known := range slices.Sorted(maps.Keys(c.subnetsByKey)) {
+				keys = append(keys, known[strings.Index(known, "/")+1:])
+			}
+			d := item.Errorf("there is no subnet %q under vpc.subnets", key)
+			if nearest, ok := text.Nearest(key, keys); ok {
+				d.WithHint("did you mean %q?", nearest)
+			}
+			continue
+		case !c.cluster.At("network").Has("vpcID"):
+			item.Warnf("the file makes a new VPC, which the subnet %s is not in, so it is left out", key).WithHint("to use the old VPC, list it under `vpc`")
+			continue
+		default:
+			subnet = c.unlistedSubnet(item, key, "", public)
+		}
+		if !slices.Contains(chosen, subnet) {
+			chosen = append(chosen, subnet)
+		}
+	}
+	return chosen
+}
+
+func (c *converter) endpoints(vpc *source.Node) {
+	eks, access := c.eks, vpc.Get("clusterEndpoints")
+	eks.At("publicAccess").Bool(access.Get("publicAccess"))
+	if private := c.top.Get("privateCluster"); private.Enabled() {
+		draft.Set(eks.At("publicAccess"), false, private)
+		private.Warnf("the API is private, but kac makes no interface endpoints: machines reach AWS through NAT gateways, or through the endpoints of an existing VPC")
+		private.Get("skipEndpointCreation").Bool(false)
+		private.Get("additionalEndpointServices").Drop("kac makes no interface endpoints")
+	}
+	if allowed := vpc.Get("publicAccessCIDRs"); access.Get("publicAccess").Bool(!c.top.Get("privateCluster", "enabled").Bool(false)) {
+		carry.Ranges(eks.At("publicAccessCIDRs"), allowed)
+	}
+	eks.At("privateAccess").Bool(access.Get("privateAccess")).Optional()
+	if extra := vpc.Get("extraCIDRs"); extra.Given() {
+		allowed := eks.At("privateAccessCIDRs").Optional()
+		if c.vpc.IsValid() {
+			draft.Set(allowed.Append(), c.vpc.String(), extra)
+		}
+		carry.Ranges(allowed, extra)
+	}
+
+	c.ID(eks.At("securityGroupIDs").Append(), vpc.Get("securityGroup"), "sg")
+	c.SecurityGroups(eks.At("securityGroupIDs"), vpc.Get("controlPlaneSecurityGroupIDs"))
+	draft.SetAll(eks.At("subnets"), c.namedSubnets(vpc.Get("controlPlaneSubnetIDs"), false).Names(), vpc.Get("controlPlaneSubnetIDs"))
+	vpc.Get("controlPlaneOnPrivateSubnets").Always(true, "the control plane is in the private subnets unless eks.subnets names others")
+}
