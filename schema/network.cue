@@ -59,7 +59,7 @@ package kac
 	// Machines in a public subnet get public addresses. An etcd subnet is private, and only etcd uses it.
 	kind: *"private" | "public" | "etcd"
 
-	// An existing route table for a subnet that kac creates in an existing VPC.
+	// An existing route table for a subnet that kac creates in an existing VPC, or "main" for the VPC's main one.
 	routeTableID?: #RouteTableID
 }
 

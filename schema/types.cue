@@ -40,7 +40,7 @@ package kac
 
 #SubnetID: =~"^(subnet-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("a subnet ID such as \"subnet-0a1b2c3d\", or \"export:NAME\"")
 
-#RouteTableID: =~"^(rtb-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("a route table ID such as \"rtb-0a1b2c3d\", or \"export:NAME\"")
+#RouteTableID: =~"^(rtb-[0-9a-f]{5,17}|main|export:[a-zA-Z0-9:-]+)$" @expect("a route table ID such as \"rtb-0a1b2c3d\", \"main\", or \"export:NAME\"")
 
 #GatewayID: =~"^(igw-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("an internet gateway ID such as \"igw-0a1b2c3d\", or \"export:NAME\"")
 

@@ -59,7 +59,7 @@ func (im *importer) run(c console, args []string) error {
 		return usageError("it writes CUE, so the file's name must end in .cue")
 	}
 	if _, err := os.Lstat(im.out); err == nil && im.out != standardStream {
-		return errExists(im.out)
+		return existsError(im.out) // before a page of warnings
 	}
 	in := convert.Input{Name: args[0], Cluster: im.cluster, Compile: trialCompile}
 	if in.Name == standardStream {
@@ -101,7 +101,16 @@ func (im *importer) write(c console, result *convert.Result) error {
 
 // trialCompile runs every check of compile on CUE that is not yet in a file.
 func trialCompile(cue []byte) diag.List {
-	source, faults := schema.LoadText(cue)
+	folder, err := os.MkdirTemp("", "kac-import-")
+	name := filepath.Join(folder, "cluster.cue")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(folder) }()
+		err = os.WriteFile(name, cue, 0o600)
+	}
+	if err != nil {
+		return diag.List{{Severity: diag.Error, Message: fmt.Sprintf("cannot try the result out: %v", err)}}
+	}
+	source, faults := schema.Load(schema.Input{Paths: []string{name}})
 	if faults.HasErrors() {
 		return faults
 	}

@@ -56,22 +56,34 @@ type starter struct {
 	eks          bool
 }
 
-func (s starter) write(c console, name string) error {
+func existsError(name string) error {
+	return fmt.Errorf("%s exists already; choose another name with -o", name)
+}
+
+// createFile writes a file that must not exist yet.
+func createFile(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists already; choose another name with -o", name)
+		return existsError(name)
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(s.text())
-	if err = cmp.Or(err, file.Close()); err == nil {
-		// The schema is the judge of names and regions.
-		_, err = (&input{format: "text"}).plans(c, []string{name})
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
 	}
-	if err != nil {
+	return nil
+}
+
+func (s starter) write(c console, name string) error {
+	if err := createFile(name, []byte(s.text())); err != nil {
+		return err
+	}
+	// The schema is the judge of names and regions.
+	if _, err := (&input{format: "text"}).plans(c, []string{name}); err != nil {
 		c.warn("kac init: %s was not written\n", name)
 		return errors.Join(err, os.Remove(name))
 	}

@@ -63,6 +63,9 @@ func (s *stack) subnet(subnet *plan.Subnet) {
 	})
 	var table any = cfn.Ref("RouteTable" + cfn.ID(subnet.Name))
 	if subnet.RouteTable != nil {
+		if id, _ := subnet.RouteTable.Literal(); id == string(spec.MainRouteTable) {
+			return // EC2 gives the main table to a subnet that has no association
+		}
 		table = s.value(subnet.RouteTable)
 	}
 	s.add("Association"+cfn.ID(subnet.Name), "AWS::EC2::SubnetRouteTableAssociation", cfn.Object{

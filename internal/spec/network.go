@@ -11,6 +11,9 @@ type ID string
 // Export returns the name of the stack export that holds the ID, if it is given that way.
 func (id ID) Export() (string, bool) { return strings.CutPrefix(string(id), "export:") }
 
+// MainRouteTable stands for the route table that a VPC gives to subnets that name none.
+const MainRouteTable ID = "main"
+
 type Network struct {
 	VPCID             ID                `json:"vpcID"`
 	CIDR              netip.Prefix      `json:"cidr"`

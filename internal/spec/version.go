@@ -31,3 +31,6 @@ const (
 	DefaultVersion    Version = "1.36.8"
 	DefaultEKSVersion Version = "1.36"
 )
+
+// OldestEKSMinor is that of the oldest version in EKS's extended support.
+const OldestEKSMinor = 32

@@ -22,7 +22,9 @@ func (r *Resources) ExampleID(prefix string) string {
 }
 
 // ID carries an ID that starts with prefix.
-func (r *Resources) ID(v *draft.Value, n *source.Node, prefix string) { v.Text(n).Like(r.ExampleID(prefix)) }
+func (r *Resources) ID(v *draft.Value, n *source.Node, prefix string) {
+	v.Text(n).Like(r.ExampleID(prefix))
+}
 
 // SecurityGroups adds a list of IDs to v.
 func (r *Resources) SecurityGroups(v *draft.Value, n *source.Node) {
@@ -32,7 +34,9 @@ func (r *Resources) SecurityGroups(v *draft.Value, n *source.Node) {
 }
 
 // ARN carries the ARN of a kind of resource: role, policy, instance-profile, key or targetgroup.
-func (r *Resources) ARN(v *draft.Value, n *source.Node, kind string) { v.Text(n).Like(r.ExampleARN(kind)) }
+func (r *Resources) ARN(v *draft.Value, n *source.Node, kind string) {
+	v.Text(n).Like(r.ExampleARN(kind))
+}
 
 // ARNs adds a list of ARNs to v.
 func (r *Resources) ARNs(v *draft.Value, n *source.Node, kind string) {

@@ -71,7 +71,9 @@ func (v *Value) Mend(faults diag.List) bool {
 // Report shows faults of the compiled draft at their places in the source.
 func (v *Value) Report(faults diag.List) {
 	values := v.index()
-	missing := func(path diag.Path) bool { return values.nearest(path, func(v *Value) bool { return v.missing != "" }) != nil }
+	missing := func(path diag.Path) bool {
+		return values.nearest(path, func(v *Value) bool { return v.missing != "" }) != nil
+	}
 	for _, fault := range faults {
 		if missing(fault.Path) || slices.ContainsFunc(fault.Notes, func(note diag.Note) bool { return missing(note.Path) }) {
 			continue // it is about a stand-in

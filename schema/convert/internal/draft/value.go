@@ -185,7 +185,9 @@ func (v *Value) Empty() bool {
 // Has reports whether a field below v would be written.
 func (v *Value) Has(label string) bool { return v.byLabel[label] != nil && !v.byLabel[label].Empty() }
 
-func (v *Value) written() []*Value { return slices.DeleteFunc(slices.Clone(v.children), (*Value).Empty) }
+func (v *Value) written() []*Value {
+	return slices.DeleteFunc(slices.Clone(v.children), (*Value).Empty)
+}
 
 // walk visits v and all that is written below it.
 func (v *Value) walk(path diag.Path, visit func(diag.Path, *Value)) {

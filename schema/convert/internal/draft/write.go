@@ -52,7 +52,9 @@ func label(name string) string {
 	return literal.Label.Quote(name)
 }
 
-func (w writer) field(v *Value) string { return w.comment(v) + label(v.label) + ": " + w.value(v, true) }
+func (w writer) field(v *Value) string {
+	return w.comment(v) + label(v.label) + ": " + w.value(v, true)
+}
 
 func (w writer) comment(v *Value) string {
 	if v.missing == "" || w.standIns {

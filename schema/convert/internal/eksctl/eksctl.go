@@ -33,13 +33,13 @@ type converter struct {
 	// upgraded is whether the Kubernetes version changed, which outdates what was pinned for it.
 	upgraded bool
 
-	vpc     netip.Prefix // invalid if the file does not say
+	vpc        netip.Prefix // invalid if the file does not say
 	standInVPC netip.Prefix // valid even then
-	subnets carry.Subnets
+	subnets    carry.Subnets
 	// subnetsByKey holds each subnet under its key in the file, and under its ID.
 	subnetsByKey map[string]*carry.Subnet
 	accounts     carry.Names
-	volumeKey string // the first group's
+	volumeKey    string // the first group's
 }
 
 // Convert returns the cluster that a document describes.
@@ -96,14 +96,15 @@ func (c *converter) metadata() {
 	case slices.Contains([]spec.Version{"", "auto", "default", "latest"}, version):
 		n.Warnf("the file names no version, so the cluster gets %s", spec.DefaultEKSVersion)
 		version = spec.DefaultEKSVersion
-	case version.Minor() > 0 && version.Minor() < oldestMinor:
-		n.Warnf("kac supports Kubernetes from 1.%d, so %s becomes %s", oldestMinor, version, spec.DefaultEKSVersion)
+	case version.Minor() > 0 && version.Minor() < spec.OldestEKSMinor:
+		n.Warnf("EKS runs Kubernetes from 1.%d, so %s becomes %s", spec.OldestEKSMinor, version, spec.DefaultEKSVersion)
 		version, c.upgraded = spec.DefaultEKSVersion, true
+	case strings.Count(string(version), ".") == 2:
+		version = version[:strings.LastIndex(string(version), ".")]
+		n.Warnf("EKS chooses the patch release itself, so this becomes %s", version)
 	}
 	draft.Else(draft.Set(c.cluster.At("kubernetes", "version"), string(version), n), string(spec.DefaultEKSVersion))
 }
-
-const oldestMinor = 34
 
 func (c *converter) controlPlane() {
 	top, eks := c.top, c.eks

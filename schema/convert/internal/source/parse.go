@@ -69,8 +69,8 @@ func Parse(name, text string, report *diag.List) *File {
 }
 
 const (
-	nullTag  = "!!null"
-	mergeTag = "!!merge"
+	nullTag     = "!!null"
+	mergeTag    = "!!merge"
 	linePattern = `^yaml: (?:line (\d+): )?`
 )
 
