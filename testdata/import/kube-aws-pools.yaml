@@ -22,6 +22,7 @@ apiEndpoints:
       private: true
       type: network
       recordSetManaged: false
+      hostedZone: {id: Z2FDTNDATAQYW2}
   - name: alias
     dnsName: search.example.com
     loadBalancer: {managed: false}

@@ -175,7 +175,7 @@ func (c *converter) fargate() {
 		c.ARN(profile.At("roleARN"), n.Get("podExecutionRoleARN").Or(c.top.Get("iam", "fargatePodExecutionRoleARN")), "role")
 		n.DropAll([]source.Unsupported{{Keys: "tags", Why: ownTags}, {Keys: "status", Why: "it describes the old cluster"}})
 	}
-	c.top.Get("iam", "fargatePodExecutionRoleARN")
+	c.top.Get("iam").Know("fargatePodExecutionRoleARN")
 }
 
 func (c *converter) addons() {

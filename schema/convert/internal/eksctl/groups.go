@@ -187,6 +187,9 @@ func (c *converter) place(g group) bool {
 	public := !private.Bool(false)
 	chosen := c.namedSubnets(list, public)
 	if len(chosen) > 0 {
+		if private.Written() && chosen[0].Public != public {
+			private.Warnf("the group's subnets are %s, and that decides whether its machines get public addresses", chosen[0].Kind())
+		}
 		c.subnets.Place(g.pool.At("subnets"), chosen, list)
 		return chosen[0].Public
 	}

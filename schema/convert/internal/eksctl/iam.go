@@ -168,7 +168,7 @@ func (c *converter) serviceAccount(n, name, namespace *source.Node, via string, 
 	role := c.cluster.At("serviceAccounts", key).From(n).Optional()
 	carry.Outline(role, "namespace name via")
 	if grant(role); role.Empty() {
-		namespace.Warnf("the service account %s has no permissions besides an add-on's, so it gets no role", name.Text())
+		n.Warnf("the service account %s/%s has no permissions besides an add-on's, so it gets no role", cmp.Or(namespace.Text(), "default"), name.Text())
 		return
 	}
 	draft.Set(role.At("namespace"), cmp.Or(namespace.Text(), "default"), namespace)
@@ -214,6 +214,7 @@ func (c *converter) access() {
 		for _, from := range n.Get("accessPolicies").Items() {
 			arn, scope := from.Get("policyARN"), from.Get("accessScope")
 			policy := entry.At("policies", path.Base(arn.Text())).Keep(arn).Optional()
+			scope.Know("namespaces")
 			namespaced := source.Choice(scope.Get("type"), true, map[string]bool{"cluster": false, "namespace": true})
 			if namespaced && policy.At("namespaces").Texts(scope.Get("namespaces")).Empty() {
 				scope.Errorf("an access policy needs type: cluster, or type: namespace with its namespaces")

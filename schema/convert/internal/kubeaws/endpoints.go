@@ -99,6 +99,7 @@ func (c *converter) listedEndpoints(listed []*source.Node) {
 	// An endpoint without a load balancer is just a name in the certificate.
 	balanced := func(n *source.Node) bool {
 		lb := n.Get("loadBalancer")
+		lb.Know("type private subnets hostedZone recordSetTTL recordSetManaged createRecordSet securityGroupIds apiAccessAllowedSourceCIDRs")
 		return lb.Get("managed").Bool(lb.Given()) || referenceAt(lb).given()
 	}
 	chosen := c.top.Get("adminAPIEndpointName")
@@ -111,19 +112,19 @@ func (c *converter) listedEndpoints(listed []*source.Node) {
 	}
 	names := carry.Names{adminEndpoint: 1}
 	for i, n := range listed {
-		name, endpoint := n.Get("name"), c.cluster.At("apiEndpoints", adminEndpoint)
+		name, endpoint, own := n.Get("name"), c.cluster.At("apiEndpoints", adminEndpoint), balanced(n)
 		switch {
 		case i == admin && name.Text() != adminEndpoint:
 			name.Warnf("this endpoint becomes %q, the one that kac's kubeconfig uses", adminEndpoint)
 		case i == admin:
-		case balanced(n):
+		case own:
 			endpoint = c.cluster.At("apiEndpoints", names.Carry(name, "api"))
 		default:
 			name.Warnf("this endpoint has no load balancer, so its dnsName goes to apiEndpoints.%s.extraNames", adminEndpoint)
 			extraName(endpoint, n.Get("dnsName"))
 			continue
 		}
-		if !balanced(n) {
+		if !own {
 			n.Get("loadBalancer").Warnf("kube-aws made no load balancer for this endpoint, and kac makes one").
 				WithHint("to use your own, set apiEndpoints.%s.existing", adminEndpoint)
 		}

@@ -131,6 +131,8 @@ func signalTimeout(machine *draft.Value, n *source.Node) {
 func (c *converter) iam(iam *draft.Value, section *source.Node) {
 	role := section.Get("iam", "role")
 	c.ARN(iam.At("instanceProfileARN"), section.Get("iam", "instanceProfile", "arn").Or(role.Get("instanceProfile", "arn")), "instance-profile")
+	role.Know("name strictName manageExternally managedPolicies")
+	section.Know("managedIamRoleName")
 	if iam.Has("instanceProfileARN") {
 		return
 	}

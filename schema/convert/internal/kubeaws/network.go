@@ -157,6 +157,7 @@ func (c *converter) addSubnet(n *source.Node) *carry.Subnet {
 	c.setReference(c.subnetField(subnet).At("id"), existing, "subnet")
 	field := c.writeSubnet(subnet, zone, cidr).From(n)
 	if subnet.Exists {
+		n.Know("natGateway routeTable routeTableId")
 		if !c.existingVPC() {
 			c.cluster.At("network", "vpcID").Missing(existing.node(), "the ID of the VPC that the existing subnets are in", c.ExampleID("vpc"))
 		}

@@ -50,6 +50,8 @@ func (c *converter) pools() {
 // pool converts a pool. features holds the keys that the 2016 form has under `experimental`.
 func (c *converter) pool(g group, features *source.Node) {
 	pool := g.field
+	g.section.Know("count instanceType spotPrice")
+	g.section.Get("autoScalingGroup").Know("minSize maxSize rollingUpdateMinInstancesInService")
 	var types []string
 	switch fleet, mixed := g.section.Get("spotFleet"), g.section.Get("autoScalingGroup", "mixedInstances"); {
 	case fleet.Get("targetCapacity").Int(0) > 0:

@@ -70,12 +70,11 @@ func (c *converter) dropUnsupported() {
 	for _, key := range []string{"ephemeralImageStorage", "loadBalancer", "targetGroup"} {
 		c.experimental.Get(key).Enabled()
 	}
-	for _, key := range []string{"taints", "kubeletOpts"} {
-		c.experimental.Get(key)
-	}
-	for _, key := range strings.Fields("Count InstanceType RootVolumeSize RootVolumeType RootVolumeIOPS CreateTimeout SpotPrice SecurityGroupIds Tenancy") {
-		c.top.Get("worker" + key)
-	}
+	c.experimental.Know("taints kubeletOpts")
+	c.top.Get("worker").Know("count instanceType autoScalingGroup spotFleet")
+	c.top.Get("controller").Know("loadBalancer")
+	c.top.Know("workerCount workerInstanceType workerRootVolumeSize workerRootVolumeType workerRootVolumeIOPS workerCreateTimeout workerSpotPrice " +
+		"workerSecurityGroupIds workerTenancy createRecordSet hostedZone hostedZoneId recordSetTTL internetGateway internetGatewayId")
 	for _, plugin := range c.top.Get("kubeAwsPlugins").Entries() {
 		if plugin.Key() != "clusterAutoscaler" {
 			plugin.DropIfOn("rewrite the plugin in CUE, under `plugins`")

@@ -71,6 +71,13 @@ func (n *Node) DropAll(table []Unsupported) {
 	}
 }
 
+// Know declares keys, separated by spaces, that the converter reads in some files only, so that Sweep does not call them unknown.
+func (n *Node) Know(keys string) {
+	for key := range strings.FieldsSeq(keys) {
+		n.Get(key)
+	}
+}
+
 // Sweep names every key below n that the converter has not accounted for.
 func (n *Node) Sweep() {
 	if n.settled {

@@ -1,6 +1,10 @@
 package source
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -126,8 +130,14 @@ func (n *Node) Embedded() *Node {
 		return n
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(n.Verbatim()), &document); err != nil && !n.refusePlaceholder() {
-		n.Errorf("this is neither JSON nor YAML: %v", err)
+	decoder := yaml.NewDecoder(strings.NewReader(n.Verbatim()))
+	err := decoder.Decode(&document)
+	if err == nil {
+		err = cmp.Or(decoder.Decode(&yaml.Node{}), errors.New("there are several"))
+	}
+	if !errors.Is(err, io.EOF) {
+		n.refusePlaceholder()
+		n.Errorf("this is not one JSON or YAML document: %v", err)
 	} else if len(document.Content) == 0 {
 		n.value = nil
 	} else {
@@ -179,11 +189,7 @@ func Choice[T any](n *Node, otherwise T, table map[string]T) T {
 		return value
 	}
 	if text != "" {
-		names := make([]string, 0, len(table))
-		for name := range table {
-			names = append(names, name)
-		}
-		slices.Sort(names)
+		names := slices.Sorted(maps.Keys(table))
 		n.Errorf("%s takes one of %s here, not %q", n.document.dialect.Tool, strings.Join(names, ", "), text)
 	}
 	return otherwise
