@@ -13,7 +13,7 @@ import (
 
 const (
 	// EKS's calendar of December 2026. Source: endoflife-date/endoflife.date, products/amazon-eks.md.
-	oldestEKSMinor         = 32
+	oldestEKSMinor         = spec.OldestEKSMinor
 	oldestStandardEKSMinor = 35
 	newestEKSMinor         = 36
 
