@@ -34,6 +34,9 @@ func (c *compilation) planEKSImage(r *role.Role, pool *plan.Pool, s spec.NodePoo
 		return
 	}
 	pool.EKS.AMIType, pool.EKS.ReleaseVersion = eksAMIType(r, accelerator), s.ReleaseVersion
+	if r.Version.Minor() < c.spec.Kubernetes.Version.Minor() {
+		c.report.Warnf(r.Path().Field("kubernetesVersion"), "EKS creates a managed node group only at the cluster's version; an older one can only hold back a group that exists")
+	}
 	// A Bottlerocket release has a number of its own.
 	if r.OS == spec.AL2023 && s.ReleaseVersion != "" && !strings.HasPrefix(s.ReleaseVersion, version+".") {
 		c.report.Errorf(r.Path().Field("releaseVersion"), "%s is not a release of Kubernetes %s, which the pool runs", s.ReleaseVersion, version)

@@ -42,6 +42,7 @@ func TestFaults(t *testing.T) {
 		`eks: fargateProfiles: a: selectors: [{namespace: "w*"}], serviceAccounts: s: namespace: "web"`: "error: serviceAccounts.s: the pods of web run on Fargate",
 		`machines: instanceType: "m5.large"`:                                                            "error: machines: this is for the machines of nodePools",
 
+		`nodePools: p: kubernetesVersion: "1.35"`:                             "warning: nodePools.p.kubernetesVersion: EKS creates a managed node group only",
 		`nodePools: p: count: 0`:                                              "error: nodePools.p.count: a managed node group must be able to grow",
 		`nodePools: p: rollingUpdate: maxBatchSize: 2`:                        "error: nodePools.p.rollingUpdate.maxBatchSize: EKS replaces at most 1",
 		`nodePools: p: rootVolume: sizeGiB: 10`:                               "error: nodePools.p.rootVolume.sizeGiB: EKS's image alone",
