@@ -78,8 +78,8 @@ func older(a, b spec.Version) bool {
 }
 
 func (c *comparison) compareMembers(before, after []planfile.EtcdMember) {
-	if len(before) != len(after) {
-		c.find(etcdResized, fmt.Sprintf("%d -> %d members", len(before), len(after)))
+	if len(after) < len(before) {
+		c.find(etcdShrunk, fmt.Sprintf("%d -> %d members", len(before), len(after)))
 	}
 	place := func(m planfile.EtcdMember) string {
 		if m.Zone == "" {

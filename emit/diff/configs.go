@@ -3,6 +3,10 @@ package diff
 import (
 	"encoding/base64"
 	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/mail"
 	"net/url"
 	"strings"
 
@@ -31,10 +35,41 @@ func unpack(config string) contents {
 	case strings.HasPrefix(config, "#cloud-config") && yaml.Unmarshal([]byte(config), &document) == nil:
 		found.addCloudConfig(document)
 	default:
+		if parts, ok := unpackParts(config); ok {
+			return parts
+		}
 		return contents{wholeText: config}
 	}
-	found[otherSettings] = encode(document, "  ")
+	if len(document) > 0 {
+		found[otherSettings] = encode(document, "  ")
+	}
 	return found
+}
+
+// unpackParts reads the MIME document of an EKS node. A part that is no config is named by its type.
+func unpackParts(config string) (contents, bool) {
+	message, err := mail.ReadMessage(strings.NewReader(config))
+	if err != nil {
+		return nil, false
+	}
+	_, parameters, _ := mime.ParseMediaType(message.Header.Get("Content-Type")) // without a boundary, the first part fails
+	reader, found := multipart.NewReader(message.Body, parameters["boundary"]), contents{}
+	for {
+		part, err := reader.NextRawPart()
+		if err != nil {
+			return found, err == io.EOF // a wrapped EOF is a document that was cut short
+		}
+		body, err := io.ReadAll(part)
+		if err != nil {
+			return nil, false
+		}
+		for name, text := range unpack(string(body)) {
+			if name == wholeText {
+				name = part.Header.Get("Content-Type")
+			}
+			found[name] += text
+		}
+	}
 }
 
 // take removes a list from a document, and returns its objects.

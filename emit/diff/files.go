@@ -40,7 +40,7 @@ func (c *comparison) compareFiles() {
 			if path.Dir(file) == "addons" {
 				c.find(addonRemoved, stem(file))
 			}
-		case isConfig(file) && c.compareConfigs(file, unpack(string(before)), unpack(string(after))):
+		case isConfig(file) && c.compareConfigs(file, unpack(string(before)), unpack(string(after))) != nil:
 		default:
 			c.Files = append(c.Files, &fileChange{Name: file, Action: updated, Diff: c.unified(string(before), string(after))})
 		}
@@ -55,15 +55,15 @@ func otherFormat(file string) string {
 	return "userdata/" + stem(file) + map[string]string{".ign": ".yaml", ".yaml": ".ign"}[path.Ext(file)]
 }
 
-// compareConfigs reports whether it found any difference.
-func (c *comparison) compareConfigs(source string, before, after contents) (differ bool) {
+// compareConfigs returns the names of what differs.
+func (c *comparison) compareConfigs(source string, before, after contents) (differing []string) {
 	for _, name := range keysOf(before, after) {
 		old, was := before[name]
 		now, is := after[name]
 		if was && is && old == now {
 			continue
 		}
-		differ = true
+		differing = append(differing, name)
 		key := fileKey{name, updated, c.unified(old, now)}
 		if !was {
 			key.action = added
@@ -77,7 +77,7 @@ func (c *comparison) compareConfigs(source string, before, after contents) (diff
 		}
 		change.In = append(change.In, source)
 	}
-	return differ
+	return differing
 }
 
 // unified remembers its results, as a change to `machines` is the same in every pool.
@@ -124,10 +124,11 @@ func (c *comparison) compareUserData(source, before, after string) string {
 			causes = append(causes, file)
 		}
 	}
-	if c.compareConfigs(source, unpack(before), unpack(after)) || len(causes) == 0 {
-		causes = append(causes, "the text in the launch template")
+	causes = append(causes, c.compareConfigs(source, unpack(before), unpack(after))...)
+	if len(causes) == 0 {
+		return "is written another way"
 	}
-	return "changes with " + strings.Join(causes, " and ")
+	return "changes in " + some(causes)
 }
 
 // compareManifests covers what the manifest alone says, such as a Helm chart's version.

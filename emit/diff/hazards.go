@@ -21,14 +21,14 @@ var (
 	downgraded   = destructive("downgrade", "The control plane goes back a Kubernetes minor, and may not read what the newer one stored.", "")
 	etcdMoved    = destructive("etcd-moved", "An etcd member moves, and its peers know it by its address.",
 		"Keep the members where they are with etcd.subnets or etcd.members.")
-	etcdResized = destructive("etcd-resized", "The number of etcd members changes, and a deployment does not change a running etcd's membership.",
-		"Undo this, or restore a snapshot into the new set of members.")
+	etcdShrunk = destructive("etcd-shrunk", "etcd members go, and the others still count them towards their quorum.",
+		"Take them out with etcdctl member remove before you deploy.")
 	volumeShrunk = destructive("volume-shrunk", "A volume shrinks, which EBS refuses.", "Keep at least its present size.")
 	dataLost     = destructive("data-lost", "A resource that holds data is deleted, or replaced by an empty one.",
 		"To keep the old one, deploy it with DeletionPolicy and UpdateReplacePolicy Retain first.")
 
 	volumeLost       = destructive("volume-lost", "A volume is removed or replaced, and the cluster loses its data.", "The zone and the key of a volume cannot change.")
-	interfaceLost    = destructive("interface-lost", "A network interface with a fixed address is removed or replaced.", "The etcd stack's policy refuses this for its members.")
+	interfaceLost    = destructive("interface-lost", "A network interface with a fixed address is removed or replaced.", "For an etcd member, the stack's policy refuses this without deploy.sh --override-policy.")
 	vpcLost          = destructive("vpc-lost", "The VPC is removed or replaced, with everything in it.", needsNewCluster)
 	subnetReplaced   = destructive("subnet-replaced", "A subnet is replaced, with everything in it.", "Add a subnet under a new name, move to it, and then remove the old one.")
 	loadBalancerLost = destructive("load-balancer-lost", "A load balancer is removed or replaced, and its DNS name stops working.",

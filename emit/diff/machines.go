@@ -35,7 +35,7 @@ func (c *comparison) judgeGroup(e edit, before, after object) {
 }
 
 func (c *comparison) checkOutage(r roll) {
-	members := len(c.new.plan.Etcd.Members)
+	members := min(len(c.old.plan.Etcd.Members), len(c.new.plan.Etcd.Members))
 	switch {
 	case strings.HasPrefix(r.Role, "etcd-"):
 		if quorum := members/2 + 1; members-1 < quorum {

@@ -56,6 +56,10 @@ type edit struct {
 
 // judge finds what a resource's change means beyond itself.
 func (c *comparison) judge(e edit) {
+	if e.Action == replaced && textAt(e.old.resources[e.ID], "Type") != e.Type {
+		c.find(typeChanged, e.name+": "+e.Changes[0].String())
+		return
+	}
 	if e.Action == removed || e.Action == replaced {
 		c.judgeLoss(e)
 	}
@@ -63,10 +67,6 @@ func (c *comparison) judge(e edit) {
 		c.judgeRemoval(e)
 	}
 	if e.Action == added || e.Action == removed {
-		return
-	}
-	if textAt(e.old.resources[e.ID], "Type") != e.Type {
-		c.find(typeChanged, e.name+": "+e.Changes[0].String())
 		return
 	}
 	before, after := c.before.resource(e.old, e.ID), c.after.resource(e.new, e.ID)

@@ -159,11 +159,8 @@ func missing(elements, others list) list {
 // touches reports whether the change alters the value at fields.
 func (c change) touches(fields ...string) bool {
 	shared := min(len(fields), len(c.fields))
-	return slices.Equal(fields[:shared], c.fields[:shared]) && differsAt(c.Old, c.New, fields[shared:])
-}
-
-func differsAt(before, after any, fields []string) bool {
-	return !same(gather(before, fields), gather(after, fields))
+	return slices.Equal(fields[:shared], c.fields[:shared]) &&
+		(shared == len(fields) || !same(gather(c.Old, fields[shared:]), gather(c.New, fields[shared:])))
 }
 
 // gather is at, through lists as well.

@@ -11,7 +11,7 @@ import (
 
 func clusterWithPools(n int) *plan.Plan {
 	cidr := netip.MustParsePrefix("10.0.0.0/16")
-	p := &plan.Plan{Name: "end", EKS: &plan.EKS{}, Network: plan.Network{
+	p := &plan.Plan{Name: "end", EKS: &plan.EKS{PrivateAccess: true}, Network: plan.Network{
 		CIDRs: []netip.Prefix{cidr}, Subnets: []plan.Subnet{{Name: "a", Zone: "us-west-2a", CIDR: cidr}},
 	}}
 	for i := range n {

@@ -75,6 +75,16 @@ func (d drawing) occupants(subnet plan.Subnet) (found []occupant) {
 	if p.Controllers != nil && slices.Contains(p.Controllers.Subnets, subnet.Name) {
 		found = append(found, occupant{controllers, "controllers"})
 	}
+	if p.EKS != nil {
+		if slices.Contains(p.EKS.Subnets, subnet.Name) {
+			found = append(found, occupant{controllers, "EKS interfaces"})
+		}
+		for _, profile := range p.EKS.FargateProfiles {
+			if slices.Contains(profile.Subnets, subnet.Name) {
+				found = append(found, occupant{pool, "Fargate " + profile.Name})
+			}
+		}
+	}
 	for _, member := range p.Etcd.Members {
 		if member.Subnet == subnet.Name {
 			found = append(found, occupant{etcd, member.Name + " · " + member.IP.String()})

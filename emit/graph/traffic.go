@@ -11,6 +11,10 @@ import (
 // traffic draws how people and nodes reach the API server, and how it reaches etcd.
 func (d drawing) traffic() {
 	server := d.controlPlane()
+	if d.plan.EKS != nil {
+		d.eksTraffic(server)
+		return
+	}
 	clients := map[bool]string{}
 	endpoints := map[string]string{}
 	for _, e := range d.plan.Endpoints {
@@ -29,6 +33,31 @@ func (d drawing) traffic() {
 	}
 	for _, workers := range d.workers() {
 		d.arrow(workers, entrance)
+	}
+}
+
+// eksTraffic sends nodes to the private endpoint, as EKS does if there is one.
+func (d drawing) eksTraffic(server string) {
+	eks := d.plan.EKS
+	var entrance string
+	if eks.PublicAccess {
+		entrance = d.box(endpoint, "public endpoint", "port 443")
+		d.arrow(d.box(people, "Internet"), entrance)
+		d.arrow(entrance, server)
+	}
+	if eks.PrivateAccess {
+		entrance = d.box(endpoint, "private endpoint", "port 443")
+		d.arrow(entrance, server)
+	}
+	workers := d.workers()
+	if eks.AutoMode != nil {
+		workers = append(workers, d.box(pool, "Auto Mode", cmp.Or(strings.Join(eks.AutoMode.NodePools, ", "), "your own node pools")))
+	}
+	for _, profile := range eks.FargateProfiles {
+		workers = append(workers, d.box(pool, "Fargate "+profile.Name))
+	}
+	for _, id := range workers {
+		d.arrow(id, entrance)
 	}
 }
 
@@ -57,8 +86,6 @@ func (d drawing) endpoint(title string, e plan.Endpoint) string {
 	}
 	kind := "existing address"
 	switch {
-	case d.plan.EKS != nil:
-		kind = "run by AWS"
 	case e.LoadBalancer != "" && e.Public:
 		kind = "public load balancer"
 	case e.LoadBalancer != "":
