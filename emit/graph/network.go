@@ -26,38 +26,46 @@ func (d drawing) network() string {
 	return d.frame(frame, title, "LR", func() {
 		var columns []string
 		for _, name := range slices.Sorted(maps.Keys(zones)) {
-			columns = append(columns, d.frame(zone, name, "TB", func() { d.subnets(zones[name]) }))
+			columns = append(columns, d.zone(name, zones[name]))
 		}
 		d.inOrder(columns)
 	})
 }
 
-func (d drawing) subnets(subnets []plan.Subnet) {
+func (d drawing) zone(name string, subnets []plan.Subnet) string {
+	if len(subnets) == 1 {
+		return d.subnet(name+" · ", subnets[0]) // Mermaid 11 loses the direction of a frame that is alone in another
+	}
 	slices.SortStableFunc(subnets, func(a, b plan.Subnet) int {
 		return cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind))
 	})
-	var rows []string
-	for _, subnet := range subnets {
-		look := private
-		if subnet.Kind == spec.PublicSubnet {
-			look = public
+	return d.frame(zone, name, "TB", func() {
+		var rows []string
+		for _, subnet := range subnets {
+			rows = append(rows, d.subnet("", subnet))
 		}
-		occupants := d.occupants(subnet)
-		if len(occupants) == 0 {
-			rows = append(rows, d.box(look, subnet.Name+" · "+subnet.CIDR.String()))
-			continue
-		}
-		rows = append(rows, d.frame(look, subnet.Name+" · "+subnet.CIDR.String(), "LR", func() {
-			for row := range slices.Chunk(occupants, 2) {
-				var boxes []string
-				for _, o := range row {
-					boxes = append(boxes, d.box(o.class, o.name))
-				}
-				d.inOrder(boxes)
-			}
-		}))
+		d.inOrder(rows)
+	})
+}
+
+func (d drawing) subnet(prefix string, subnet plan.Subnet) string {
+	look, title := private, prefix+subnet.Name+" · "+subnet.CIDR.String()
+	if subnet.Kind == spec.PublicSubnet {
+		look = public
 	}
-	d.inOrder(rows)
+	occupants := d.occupants(subnet)
+	if len(occupants) == 0 {
+		return d.box(look, title)
+	}
+	return d.frame(look, title, "LR", func() {
+		for row := range slices.Chunk(occupants, 2) {
+			var boxes []string
+			for _, o := range row {
+				boxes = append(boxes, d.box(o.class, o.name))
+			}
+			d.inOrder(boxes)
+		}
+	})
 }
 
 type occupant struct {
