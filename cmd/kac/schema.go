@@ -16,6 +16,7 @@ var _ = register(command{
   kac schema --format jsonschema > kac.schema.json    for an editor of YAML or JSON`,
 	setup: func(flags *pflag.FlagSet) action {
 		format := flags.String("format", "cue", "write the schema as `FORMAT`: cue or jsonschema")
+		offerChoices(flags, "format", "cue", "jsonschema")
 		return func(c console, args []string) error {
 			if len(args) > 0 {
 				return usageError("it takes no arguments; `kac explain FIELD` describes one field")

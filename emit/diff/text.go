@@ -33,6 +33,11 @@ func (r *Report) Text(colour bool) string {
 	if len(r.clusters) > 1 {
 		w.WriteByte('\n')
 		w.line(0, bold, r.tally())
+		for _, c := range r.clusters {
+			if c.Verdict == Destructive {
+				w.line(1, red, "destructive: "+c.title())
+			}
+		}
 	}
 	return w.String()
 }

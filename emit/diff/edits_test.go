@@ -1,0 +1,190 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	allMachines = "controllers etcd-0 etcd-1 etcd-2 pool-batch pool-general"
+	allNodes    = "controllers pool-batch pool-general"
+	pools       = "pool-batch pool-general"
+	kmsKey      = "arn:aws:kms:us-west-2:111122223333:key/11111111-2222-3333-4444-555555555555"
+	fourZones   = "network: {zones: [us-west-2a, us-west-2b, us-west-2c, us-west-2d]}"
+	firstThree  = "[private-a, private-b, private-c]"
+	// zoneDUnused is the first of the two deployments that drop a zone.
+	zoneDUnused = `
+etcd: {subnets: [etcd-a, etcd-b, etcd-c]}
+controllers: {subnets: ` + firstThree + `}
+apiEndpoints: {default: {subnets: [public-a, public-b, public-c]}}
+nodePools: {general: {subnets: ` + firstThree + `}, batch: {subnets: ` + firstThree + `}}`
+	ownSubnets = `
+network:
+  zones: null
+  subnets:
+    a: {zone: us-west-2a, cidr: 10.0.0.0/24}
+    b: {zone: us-west-2b, cidr: 10.0.1.0/24}
+    spare: {zone: us-west-2b, cidr: 10.0.2.0/24}
+    edge: {zone: us-west-2a, cidr: 10.0.3.0/24, kind: public}
+  nat: single
+apiEndpoints: {default: {public: false, subnets: [a, b]}}
+etcd: {members: [{subnet: a, ip: 10.0.0.10}, {subnet: a, ip: 10.0.0.11}, {subnet: b, ip: 10.0.1.10}]}
+controllers: {subnets: [a, b]}
+nodePools: {general: {subnets: [a, b]}, batch: {subnets: [a, b]}}`
+	namedEndpoint = "apiEndpoints: {default: {dnsName: k8s.example.com, hostedZoneID: Z123}}"
+)
+
+func plugin(resource string) string {
+	return "plugins: {extra: {stacks: {network: {resources: {Extra: " + resource + "}}}}}"
+}
+
+// An edit's findings are exactly its codes, and the groups that roll exactly its rolls; "*" is any.
+var edits = []struct {
+	name         string
+	from         []string
+	edit         string
+	verdict      Verdict
+	codes, rolls string
+	says         string
+}{
+	{name: "nothing", verdict: Unchanged},
+	{name: "zones reordered", edit: "network: {zones: [us-west-2c, us-west-2a, us-west-2b]}", verdict: Unchanged},
+	{name: "defaults written out", edit: "{etcd: {count: 3, subnets: [etcd-a, etcd-b, etcd-c]}, network: {cidr: 10.0.0.0/16}}", verdict: Unchanged},
+
+	{name: "tag", edit: "tags: {team: platform}", verdict: Changed, says: "no machine is replaced"},
+	{name: "pool grows", edit: "nodePools: {general: {max: 20}}", verdict: Changed, says: "MaxSize: 12 -> 20"},
+	{name: "pool shrinks", edit: "nodePools: {general: {max: 6}}", verdict: Changed, codes: "scaled-in"},
+	{name: "batch size", edit: "nodePools: {general: {rollingUpdate: {maxBatchSize: 4}}}", verdict: Changed, says: "MaxBatchSize: 2 -> 4"},
+	{name: "pool added", edit: "nodePools: {gpu: {count: 1}}", verdict: Changed, says: "+ dev-pool-gpu: added"},
+	{name: "pool removed", edit: "nodePools: {batch: null}", verdict: Changed, codes: "stack-removed", says: "- dev-pool-batch: removed"},
+	{name: "more controllers", edit: "controllers: {count: 3}", verdict: Changed},
+	{name: "IAM statement", edit: `nodePools: {general: {iam: {statements: {read: {actions: ["s3:GetObject"], resources: ["*"]}}}}}`, verdict: Changed, says: "s3:GetObject"},
+	{name: "allowed ranges", edit: "apiEndpoints: {default: {allowedCIDRs: [203.0.113.0/24]}}", verdict: Changed, says: "SecurityGroupIngress"},
+	{name: "etcd volume grows", edit: "etcd: {dataVolume: {sizeGiB: 40}}", verdict: Changed, codes: "volume-modified", says: "Size: 20 -> 40"},
+	{name: "one NAT gateway", edit: "network: {nat: single}", verdict: Changed, codes: "address-released"},
+	{name: "unused zone dropped", from: []string{fourZones, zoneDUnused}, edit: "network: {zones: [us-west-2a, us-west-2b, us-west-2c]}",
+		verdict: Changed, codes: "address-released subnet-removed"},
+
+	{name: "file in an Ignition pool", edit: `nodePools: {general: {files: {/etc/motd: {contents: "hello\n"}}}}`,
+		verdict: Changed, rolls: "pool-general", says: "pool-general: 3 to 12 machines, 2 at a time, keeping 2 in service"},
+	{name: "file in a cloud-config pool", edit: `nodePools: {batch: {files: {/etc/motd: {contents: "hello\n"}}}}`,
+		verdict: Changed, rolls: "pool-batch", says: "+ /etc/motd, in userdata/pool-batch.yaml"},
+	{name: "file everywhere", edit: `machines: {files: {/etc/motd: {contents: "hello\n"}}}`, verdict: Changed, rolls: allMachines, says: "+hello"},
+	{name: "file in an empty pool", from: []string{"nodePools: {idle: {count: 0}}"}, edit: "nodePools: {idle: {files: {/etc/motd: {contents: x}}}}", verdict: Changed},
+	{name: "label", edit: "nodePools: {general: {labels: {tier: web}}}", verdict: Changed, rolls: "pool-general", says: "tier=web"},
+	{name: "instance type", edit: "nodePools: {general: {instanceType: m7i.large}}", verdict: Changed, rolls: "pool-general", says: "in service\n      InstanceType: m6i.large -> m7i.large"},
+	{name: "architecture", edit: "nodePools: {general: {instanceType: m7g.large}}", verdict: Changed, rolls: "pool-general", says: "<ImageFlatcarAmd64> -> <ImageFlatcarArm64>"},
+	{name: "operating system", edit: "nodePools: {general: {os: ubuntu}}", verdict: Changed, rolls: "pool-general"},
+	{name: "pool's subnets", edit: "nodePools: {general: {subnets: [private-a]}}", verdict: Changed, rolls: "pool-general", says: "removed <network/SubnetPrivateB>"},
+	{name: "pool's first firewall rule", edit: "nodePools: {general: {ingress: {web: {port: 80, cidrs: [10.0.0.0/8]}}}}", verdict: Changed, rolls: "pool-general", says: "<new ExtraSecurityGroup>"},
+	{name: "spot price", edit: `nodePools: {batch: {spotMaxPrice: "0.05"}}`, verdict: Changed, rolls: "pool-batch", says: "perhaps 0 to 40 machines"},
+	{name: "API server flag", edit: `kubernetes: {apiServer: {flags: {max-requests-inflight: "800"}}}`, verdict: Changed, rolls: "controllers"},
+	{name: "only controller rolls", from: []string{"controllers: {count: 1, rollingUpdate: {minInService: 0}}"}, edit: "controllers: {instanceType: m7i.large}",
+		verdict: Changed, codes: "outage", rolls: "controllers"},
+	{name: "only etcd member rolls", from: []string{"etcd: {count: 1}"}, edit: "etcd: {instanceType: m7i.large}", verdict: Changed, codes: "outage", rolls: "etcd-0"},
+	{name: "etcd instance type", edit: "etcd: {instanceType: m7i.large}", verdict: Changed, rolls: "etcd-0 etcd-1 etcd-2"},
+	{name: "more etcd members", edit: "etcd: {count: 5}", verdict: Changed, codes: "credentials-needed", rolls: "controllers etcd-0 etcd-1 etcd-2"},
+	{name: "zone added", edit: fourZones, verdict: Changed, rolls: allNodes},
+	{name: "next patch", edit: `kubernetes: {version: "1.36.9"}`, verdict: Changed, rolls: allNodes},
+	{name: "previous patch", edit: `kubernetes: {version: "1.36.7"}`, verdict: Changed, codes: "older-version", rolls: allNodes},
+	{name: "next minor", edit: `kubernetes: {version: "1.37.3"}`, verdict: Changed, rolls: "*"},
+	{name: "pool catches up two minors", from: []string{`nodePools: {general: {kubernetesVersion: "1.34.5"}}`}, edit: "nodePools: {general: {kubernetesVersion: null}}",
+		verdict: Changed, rolls: "pool-general"},
+	{name: "own bucket", edit: "assets: {bucket: example-assets}", verdict: Changed, codes: "data-left-behind stack-removed", rolls: allMachines},
+	{name: "endpoint added", from: []string{namedEndpoint}, edit: "apiEndpoints: {office: {public: false}}", verdict: Changed, rolls: "controllers"},
+	{name: "DNS name", from: []string{namedEndpoint}, edit: "apiEndpoints: {default: {dnsName: api.example.com}}", verdict: Changed, codes: "endpoint-changed", rolls: "controllers"},
+	{name: "own role needs more", from: []string{`nodePools: {general: {iam: {roleARN: "arn:aws:iam::111122223333:role/nodes"}}}`}, edit: "nodePools: {general: {sessionManager: true}}",
+		verdict: Changed, codes: "role-needs-changed", rolls: "*"},
+	{name: "existing host's file", from: []string{"staticWorkers: {metal: {hosts: [{privateAddress: 10.0.1.20}]}}"}, edit: "staticWorkers: {metal: {files: {/etc/motd: {contents: x}}}}",
+		verdict: Changed, codes: "host-changed"},
+	{name: "first service account role", edit: `serviceAccounts: {app: {namespace: default, statements: {read: {actions: ["s3:GetObject"], resources: ["*"]}}}}`,
+		verdict: Changed, rolls: "controllers"},
+	{name: "node range", edit: "network: {nodePrefixLength: 23}", verdict: Changed, codes: "node-range-changed", rolls: "controllers"},
+
+	{name: "name", edit: "name: prod", verdict: Destructive, codes: "another-cluster"},
+	{name: "region", edit: "{region: us-east-2, network: {zones: [us-east-2a]}}", verdict: Destructive, codes: "another-cluster"},
+	{name: "pod range", edit: "network: {podCIDR: 10.8.0.0/16}", verdict: Destructive, codes: "range-changed", rolls: "*"},
+	{name: "service range", edit: "network: {serviceCIDR: 10.9.0.0/16}", verdict: Destructive, codes: "range-changed", rolls: "*"},
+	{name: "DNS address", edit: "network: {dnsServiceIP: 10.3.0.53}", verdict: Destructive, codes: "range-changed", rolls: "*"},
+	{name: "pod network", edit: "network: {cni: cilium}", verdict: Destructive, codes: "addon-removed cni-changed", rolls: "*"},
+	{name: "minor skipped", from: []string{`kubernetes: {version: "1.35.12"}`}, edit: `kubernetes: {version: "1.37.3"}`, verdict: Destructive, codes: "minor-skipped", rolls: "*"},
+	{name: "downgrade", edit: `kubernetes: {version: "1.35.12"}`, verdict: Destructive, codes: "downgrade", rolls: "*"},
+	{name: "VPC range", edit: "network: {cidr: 10.40.0.0/16}", verdict: Destructive, rolls: allMachines,
+		codes: "etcd-moved export-in-use interface-lost load-balancer-subnet-swapped still-taken subnet-replaced vpc-lost"},
+	{name: "zone in use dropped", from: []string{fourZones}, edit: "network: {zones: [us-west-2a, us-west-2b, us-west-2c]}", verdict: Destructive,
+		codes: "address-released export-in-use subnet-removed", rolls: allNodes, says: "dev-network:SubnetPrivateD is removed; imported by dev-control-plane, dev-pool-batch, dev-pool-general"},
+	{name: "new zone moves etcd", from: []string{"network: {zones: [us-west-2a, us-west-2b]}"}, edit: "network: {zones: [us-west-2a, us-west-2b, us-west-2c]}",
+		verdict: Destructive, codes: "etcd-moved interface-lost volume-lost", rolls: "*", says: "etcd-2: 10.0.224.5 in us-west-2a -> 10.0.224.36 in us-west-2c"},
+	{name: "etcd address", from: []string{ownSubnets}, edit: "etcd: {members: [{subnet: a, ip: 10.0.0.10}, {subnet: a, ip: 10.0.0.12}, {subnet: b, ip: 10.0.1.10}]}",
+		verdict: Destructive, codes: "etcd-moved interface-lost", rolls: "*"},
+	{name: "etcd volume shrinks", edit: "etcd: {dataVolume: {sizeGiB: 10}}", verdict: Destructive, codes: "volume-shrunk"},
+	{name: "fewer etcd members", edit: "etcd: {count: 1}", verdict: Destructive, codes: "etcd-shrunk interface-lost outage volume-lost", rolls: "*"},
+	{name: "KMS key", edit: "kmsKeyARN: " + kmsKey, verdict: Destructive, codes: "volume-lost", rolls: allMachines},
+	{name: "endpoint made private", edit: "apiEndpoints: {default: {public: false}}", verdict: Destructive, codes: "load-balancer-lost", rolls: "controllers", says: "Scheme: internet-facing -> internal"},
+	{name: "endpoint renamed", from: []string{namedEndpoint}, edit: "apiEndpoints: {default: null, main: {dnsName: k8s.example.com, hostedZoneID: Z123}}",
+		verdict: Destructive, codes: "endpoint-changed load-balancer-lost still-taken", rolls: "controllers"},
+	{name: "subnet resized", from: []string{ownSubnets}, edit: "network: {subnets: {spare: {cidr: 10.0.2.0/25}}}", verdict: Destructive, codes: "still-taken subnet-replaced"},
+	{name: "subnet renamed", from: []string{ownSubnets}, edit: "network: {subnets: {spare: null, other: {zone: us-west-2b, cidr: 10.0.2.0/24}}}",
+		verdict: Destructive, codes: "still-taken subnet-removed"},
+	{name: "load balancer's subnet swapped", from: []string{ownSubnets}, edit: "controllers: {subnets: [a, spare]}", verdict: Destructive, codes: "load-balancer-subnet-swapped", rolls: "controllers"},
+	{name: "to EKS", edit: onEKS, verdict: Destructive, codes: "*", rolls: "*", says: "self-managed -> eks"},
+
+	{name: "plugin's queue removed", from: []string{plugin("{Type: AWS::SQS::Queue}")}, edit: "plugins: null", verdict: Destructive, codes: "data-lost"},
+	{name: "plugin's retained queue removed", from: []string{plugin("{Type: AWS::SQS::Queue, DeletionPolicy: Retain}")}, edit: "plugins: null", verdict: Changed, codes: "data-left-behind"},
+	{name: "plugin's resource retyped", from: []string{plugin("{Type: AWS::SNS::Topic}")}, edit: plugin("{Type: AWS::SQS::Queue}"), verdict: Destructive, codes: "type-changed"},
+	{name: "plugin's named topic replaced", from: []string{plugin("{Type: AWS::SNS::Topic, Properties: {TopicName: a.fifo}}")}, edit: plugin("{Properties: {FifoTopic: true}}"),
+		verdict: Destructive, codes: "still-taken"},
+
+	{name: "EKS: nothing", from: []string{onEKS}, verdict: Unchanged},
+	{name: "EKS: logs", from: []string{onEKS}, edit: "eks: {logs: [api]}", verdict: Changed},
+	{name: "EKS: admin", from: []string{onEKS}, edit: `eks: {admins: ["arn:aws:iam::111122223333:role/platform"]}`, verdict: Changed},
+	{name: "EKS: pool grows", from: []string{onEKS}, edit: "nodePools: {general: {max: 20}}", verdict: Changed, codes: "size-reset"},
+	{name: "EKS: tag", from: []string{onEKS}, edit: "tags: {team: platform}", verdict: Changed, codes: "node-group-tags", rolls: "pool-general"},
+	{name: "EKS: pool no longer managed", from: []string{onEKS}, edit: "nodePools: {general: {managed: false}}", verdict: Changed, codes: "group-removed"},
+	{name: "EKS: add-on removed", from: []string{onEKS, "eks: {addons: {metrics-server: {}}}"}, edit: "eks: {addons: null}", verdict: Changed, codes: "*", says: addonDeleted.Message},
+	{name: "EKS: retention for running logs", from: []string{onEKS, "eks: {logs: [api]}"}, edit: "eks: {logRetentionDays: 30}", verdict: Destructive, codes: "still-taken"},
+	{name: "EKS: managed pool's label", from: []string{onEKS}, edit: "nodePools: {general: {labels: {tier: web}}}", verdict: Changed},
+	{name: "EKS: own pool's label", from: []string{onEKS}, edit: "nodePools: {batch: {labels: {tier: web}}}", verdict: Changed, rolls: "pool-batch", says: "tier=web"},
+	{name: "EKS: file", from: []string{onEKS}, edit: `machines: {files: {/etc/motd: {contents: "hello\n"}}}`, verdict: Changed, rolls: pools, says: "UserData: changes in /etc/motd"},
+	{name: "EKS: root volume", from: []string{onEKS}, edit: "nodePools: {general: {rootVolume: {sizeGiB: 80}}}", verdict: Changed, rolls: "pool-general", says: "3 to 12 machines, 2 at a time"},
+	{name: "EKS: spot", from: []string{onEKS}, edit: "nodePools: {general: {spot: true}}", verdict: Changed, rolls: "pool-general", says: "by a new group"},
+	{name: "EKS: next minor", from: []string{onEKS, `kubernetes: {version: "1.35"}`}, edit: `kubernetes: {version: "1.36"}`, verdict: Changed, rolls: pools},
+	{name: "EKS: pool far behind", from: []string{onEKS, `{kubernetes: {version: "1.35"}, nodePools: {batch: {kubernetesVersion: "1.32"}}}`},
+		edit: `{kubernetes: {version: "1.36"}, nodePools: {batch: {kubernetesVersion: null}}}`, verdict: Changed, codes: "kubelets-behind", rolls: pools},
+	{name: "EKS: zone added for pools", from: []string{onEKS, "eks: {subnets: " + firstThree + "}"}, edit: fourZones, verdict: Changed, rolls: pools},
+	{name: "EKS: zone added", from: []string{onEKS}, edit: fourZones, verdict: Destructive, codes: "eks-zones-changed", rolls: pools},
+	{name: "EKS: root volume and size", from: []string{onEKS}, edit: "nodePools: {general: {max: 20, rootVolume: {sizeGiB: 80}}}",
+		verdict: Destructive, codes: "node-group-mixed-update size-reset", rolls: "pool-general"},
+	{name: "EKS: minor skipped", from: []string{onEKS, `kubernetes: {version: "1.34"}`}, edit: `kubernetes: {version: "1.36"}`, verdict: Destructive, codes: "minor-skipped", rolls: pools},
+	{name: "EKS: service range", from: []string{onEKS}, edit: "network: {serviceCIDR: 10.9.0.0/16}", verdict: Destructive, codes: "*", rolls: "*", says: "ServiceIpv4Cidr: 10.3.0.0/16 -> 10.9.0.0/16 (forces replacement)"},
+	{name: "EKS: creator's access", from: []string{onEKS, `eks: {admins: ["arn:aws:iam::111122223333:role/platform"]}`}, edit: "eks: {creatorIsAdmin: false}",
+		verdict: Destructive, codes: "*", rolls: "*", says: eksClusterLost.Message},
+}
+
+func TestEdits(t *testing.T) {
+	for _, e := range edits {
+		t.Run(e.name, func(t *testing.T) {
+			t.Parallel()
+			report := mustCompare(t, compile(t, e.from...), compile(t, append(slices.Clip(e.from), e.edit)...))
+			var codes, rolls []string
+			for _, f := range report.clusters[0].Findings {
+				codes = append(codes, f.Code)
+			}
+			for _, r := range report.clusters[0].Rolls {
+				rolls = append(rolls, r.Role)
+			}
+			expect := func(what string, got []string, want string) {
+				if sorted := strings.Join(slices.Sorted(slices.Values(got)), " "); want != "*" && sorted != want {
+					t.Errorf("%s: %q, want %q", what, sorted, want)
+				}
+			}
+			expect("verdict", []string{string(report.Verdict)}, string(e.verdict))
+			expect("findings", codes, e.codes)
+			expect("rolls", rolls, e.rolls)
+			if text := report.Text(false); !strings.Contains(text, e.says) {
+				t.Errorf("the report does not say %q:\n%s", e.says, text)
+			}
+		})
+	}
+}
