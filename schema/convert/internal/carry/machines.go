@@ -118,7 +118,7 @@ func SpotPrice(pool *draft.Value, n *source.Node) {
 // Taints adds a list of {key, value, effect} to a machine's.
 func Taints(machine *draft.Value, n *source.Node) {
 	for _, item := range n.Items() {
-		taint := machine.At("taints").Append().From(item)
+		taint := machine.At("taints").Append().From(item).Optional()
 		taint.At("key").Text(item.Get("key"))
 		taint.At("value").Text(item.Get("value"))
 		TaintEffect(taint, item.Get("effect").Text(), item.Get("effect"))

@@ -114,6 +114,10 @@ func (g group) size() {
 	case start != low:
 		desired.Warnf("a pool has no desired size, and starts with its least, %d", low).WithHint("raise min, or turn on addons.clusterAutoscaler")
 	}
+	if g.managed && high == 0 {
+		high = 1
+		most.Or(desired, least).Warnf("a managed node group must be able to grow, so its max is 1")
+	}
 	carry.PoolSize(g.pool, low, high, least.Or(desired), most.Or(desired))
 
 	update, batch := g.Get("updateConfig"), g.pool.At("rollingUpdate", "maxBatchSize").Optional()
@@ -186,6 +190,10 @@ func (c *converter) place(g group) bool {
 	private, list, zones := g.Get("privateNetworking"), g.Get("subnets"), g.Get("availabilityZones")
 	public := !private.Bool(false)
 	chosen := c.namedSubnets(list, public)
+	if fitting := chosen.OfKind(public); len(fitting) > 0 && len(fitting) < len(chosen) {
+		list.Warnf("a pool's subnets are all public or all private, so it keeps only %s", strings.Join(fitting.Names(), ", "))
+		chosen = fitting
+	}
 	if len(chosen) > 0 {
 		if private.Written() && chosen[0].Public != public {
 			private.Warnf("the group's subnets are %s, and that decides whether its machines get public addresses", chosen[0].Kind())
@@ -243,7 +251,7 @@ func (g group) taints() {
 		return
 	}
 	for _, entry := range n.Entries() {
-		taint := g.pool.At("taints").Append().From(entry)
+		taint := g.pool.At("taints").Append().From(entry).Optional()
 		draft.Set(taint.At("key"), entry.KeyText(), entry)
 		value, effect, both := strings.Cut(entry.Text(), ":")
 		if !both {

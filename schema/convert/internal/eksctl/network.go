@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,7 +120,7 @@ func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist b
 			id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
 			subnet := &carry.Subnet{Zone: zone.Text(), Public: kind == "public", CIDR: carry.Range(cidr), Exists: exist}
 			wanted := n.KeyText()
-			if strings.HasPrefix(wanted, c.Region) {
+			if isZone(wanted) {
 				subnet.Zone = cmp.Or(subnet.Zone, wanted)
 				wanted = subnet.UsualName(c.Region)
 			}
@@ -152,6 +153,11 @@ func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist b
 	}
 	c.standInVPC = within
 	c.top.Get("availabilityZones").Drop("each subnet names its zone")
+}
+
+// isZone tells a key that is a zone from a name such as "us-west-2a-private".
+func isZone(key string) bool {
+	return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z]+-\d+)?[a-z]$`).MatchString(key)
 }
 
 // standInZone takes the region's zones in turn, as subnets usually do.

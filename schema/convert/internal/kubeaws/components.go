@@ -75,6 +75,8 @@ func (c *converter) addons() {
 		storage.DropAll([]source.Unsupported{{
 			Keys: "debug csiProvisioner csiAttacher csiLivenessProbe csiNodeDriverRegistrar amazonEBSDriver", Why: "set the chart's own in addons.ebsCSI.values",
 		}})
+	} else {
+		c.top.Warnf("Kubernetes no longer makes EBS volumes by itself").WithHint("if workloads claim volumes, add addons: ebsCSI: {}")
 	}
 	for _, n := range []*source.Node{c.top.Get("addons", "clusterAutoscaler"), c.top.Get("kubeAwsPlugins", "clusterAutoscaler"), c.experimental.Get("clusterAutoscalerSupport")} {
 		if n.Enabled() {

@@ -15,20 +15,23 @@ import (
 func files(field *draft.Value, n *source.Node) {
 	for _, item := range n.Items() {
 		at, content, template := item.Get("path"), item.Get("content"), item.Get("template")
+		if item.Get("type").Text() == "credential" {
+			item.Drop("the file is a secret, and kac puts none in a bundle; have a unit fetch it")
+			continue
+		}
 		name := path.Clean(at.Text())
 		if field.Has(name) {
 			at.Warnf("the file is listed twice, and the later one wins")
 		}
 		file := field.At(name).From(at).Optional()
-		text := content.Or(template).Verbatim()
+		text := template.Or(content).Verbatim()
 		if !utf8.ValidString(text) {
 			item.Drop("the file is not text; save it beside the cluster file, and name it in `source`")
 			continue
 		}
-		draft.Set(file.At("contents"), text, content.Or(template))
+		draft.Set(file.At("contents"), text, template.Or(content))
 		mode(file.At("mode"), item.Get("permissions"))
-		item.Get("type").Drop("kac writes the contents as they are, so keep secrets out of them")
-		if !content.Given() && strings.Contains(text, "{{") {
+		if template.Given() && strings.Contains(text, "{{") {
 			template.Warnf("kac does not expand Go templates, so the file holds {{ }} as text").WithHint("write the values in, or use CUE's \\(...)")
 		}
 		if strings.HasPrefix(name, "/srv/kubernetes/manifests/") {

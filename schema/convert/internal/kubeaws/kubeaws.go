@@ -52,6 +52,10 @@ func Convert(d *source.Document) *draft.Value {
 		subnetNames: carry.Names{}, subnetsByName: map[string]*carry.Subnet{},
 	}
 	carry.Outline(c.cluster, "name region kmsKeyARN tags assets credentials kubernetes network apiEndpoints machines etcd controllers nodePools addons")
+	if pool := top.Get("nodePoolName"); pool.Given() {
+		pool.Errorf("this file describes one node pool, not a cluster").WithHint("copy its settings to worker.nodePools in the cluster's own file, and import that")
+		return c.cluster
+	}
 	c.identity()
 	c.network()
 	c.machines()

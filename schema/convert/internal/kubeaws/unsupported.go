@@ -33,6 +33,7 @@ func (c *converter) dropUnsupported() {
 		{Keys: "controllerIP", Why: "controllers are a group behind a load balancer, and have no fixed address"},
 		{Keys: "cloudformation cloudFormationStreaming", Why: "kac only writes the stacks; your pipeline deploys them"},
 		{Keys: "customSettings", Why: cueValues},
+		{Keys: "artifactURL", Why: "for a mirror see `downloads`"},
 		{Keys: "hostOS", Why: "set a prompt or a banner with `files`"},
 		{Keys: "worker.apiEndpointName", Why: ownEndpoint},
 		{Keys: "worker.nodePoolRollingStrategy", Why: stackOrder},
