@@ -26,10 +26,12 @@ func (r *Resources) ID(v *draft.Value, n *source.Node, prefix string) {
 	v.Text(n).Like(r.ExampleID(prefix))
 }
 
-// SecurityGroups adds a list of IDs to v.
+// SecurityGroups adds a list of IDs to v, each once.
 func (r *Resources) SecurityGroups(v *draft.Value, n *source.Node) {
 	for _, item := range n.Items() {
-		r.ID(v.Append(), item, "sg")
+		if !v.Holds(item.Text()) {
+			r.ID(v.Append(), item, "sg")
+		}
 	}
 }
 
@@ -38,10 +40,12 @@ func (r *Resources) ARN(v *draft.Value, n *source.Node, kind string) {
 	v.Text(n).Like(r.ExampleARN(kind))
 }
 
-// ARNs adds a list of ARNs to v.
+// ARNs adds a list of ARNs to v, each once.
 func (r *Resources) ARNs(v *draft.Value, n *source.Node, kind string) {
 	for _, item := range n.Items() {
-		r.ARN(v.Append(), item, kind)
+		if !v.Holds(item.Text()) {
+			r.ARN(v.Append(), item, kind)
+		}
 	}
 }
 

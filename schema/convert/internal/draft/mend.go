@@ -18,19 +18,20 @@ func (v *Value) index() index {
 	return values
 }
 
-// nearest returns the deepest value on the way to path that fits.
-func (values index) nearest(path diag.Path, fits func(*Value) bool) *Value {
+// nearest returns the deepest value on the way to path that fits, and its own path.
+func (values index) nearest(path diag.Path, fits func(*Value) bool) (*Value, diag.Path) {
 	for depth := len(path); depth >= 0; depth-- {
 		if v := values[path[:depth].String()]; v != nil && fits(v) {
-			return v
+			return v, path[:depth]
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // origin is the place in the source to show for a fault. A default of the other tool has none, so the fault's other fields are tried too.
 func (values index) origin(fault *diag.Diagnostic) *source.Node {
-	origin := values.nearest(fault.Path, func(v *Value) bool { return v.from != nil }).from
+	nearest, _ := values.nearest(fault.Path, func(v *Value) bool { return v.from != nil })
+	origin := nearest.from
 	for _, note := range fault.Notes {
 		if other := values[note.Path.String()]; !origin.Written() && other != nil && other.from != nil && other.from.Written() {
 			origin = other.from
@@ -46,16 +47,16 @@ func (v *Value) mendable() bool { return v.missing == "" && (v.optional || v.sta
 func (v *Value) Mend(faults diag.List) bool {
 	values, mended := v.index(), map[*Value]bool{}
 	for _, fault := range faults {
-		target := values.nearest(fault.Path, (*Value).mendable)
+		target, path := values.nearest(fault.Path, (*Value).mendable)
 		if fault.Severity != diag.Error || target == nil || mended[target] {
 			continue
 		}
 		mended[target] = true
 		switch origin := values.origin(fault); {
 		case target.instead != "":
-			origin.Warnf("%s becomes %s: %s", fault.Path, target.instead, fault.Message)
+			origin.Warnf("%s becomes %s: %s", path, target.instead, fault.Message)
 		case target.optional:
-			origin.Warnf("this is left out, as kac refuses it: %s", fault.Summary())
+			origin.Warnf("%s is left out: %s", path, reason(path, fault))
 		default:
 			target.missing = strings.TrimSuffix(fmt.Sprintf("a value in place of %s: %s; %s", target.literal, fault.Message, fault.Hint), "; ")
 		}
@@ -68,11 +69,19 @@ func (v *Value) Mend(faults diag.List) bool {
 	return len(mended) > 0
 }
 
+// reason is a fault's message, after the part of its path that is below the given one.
+func reason(path diag.Path, fault *diag.Diagnostic) string {
+	below := *fault
+	below.Path = fault.Path[len(path):]
+	return below.Summary()
+}
+
 // Report shows faults of the compiled draft at their places in the source.
 func (v *Value) Report(faults diag.List) {
 	values := v.index()
 	missing := func(path diag.Path) bool {
-		return values.nearest(path, func(v *Value) bool { return v.missing != "" }) != nil
+		marked, _ := values.nearest(path, func(v *Value) bool { return v.missing != "" })
+		return marked != nil
 	}
 	for _, fault := range faults {
 		if missing(fault.Path) || slices.ContainsFunc(fault.Notes, func(note diag.Note) bool { return missing(note.Path) }) {

@@ -185,6 +185,11 @@ func (v *Value) Empty() bool {
 // Has reports whether a field below v would be written.
 func (v *Value) Has(label string) bool { return v.byLabel[label] != nil && !v.byLabel[label].Empty() }
 
+// Holds reports whether the list v has an element with this text.
+func (v *Value) Holds(text string) bool {
+	return slices.ContainsFunc(v.children, func(child *Value) bool { return child.literal == cue(text) })
+}
+
 func (v *Value) written() []*Value {
 	return slices.DeleteFunc(slices.Clone(v.children), (*Value).Empty)
 }

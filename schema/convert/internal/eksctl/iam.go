@@ -197,8 +197,13 @@ func (c *converter) access() {
 	if mode := config.Get("authenticationMode"); mode.Given() && mode.Text() != "API" {
 		mode.Warnf("this becomes API: kac's clusters use access entries, and not the aws-auth ConfigMap")
 	}
-	newEntry := func(principal, username *source.Node) *draft.Value {
-		entry := c.eks.At("accessEntries", names.Take(path.Base(principal.Text()))).Keep(principal).Optional()
+	// A principal has one entry, however often it is named.
+	keys := map[string]string{}
+	entryOf := func(principal, username *source.Node) *draft.Value {
+		if keys[principal.Text()] == "" {
+			keys[principal.Text()] = names.Take(path.Base(principal.Text()))
+		}
+		entry := c.eks.At("accessEntries", keys[principal.Text()]).Keep(principal).Optional()
 		c.ARN(entry.At("principalARN"), principal, "role")
 		entry.At("username").Text(username).Optional()
 		return entry
@@ -209,7 +214,7 @@ func (c *converter) access() {
 			n.Drop(nodes)
 			continue
 		}
-		entry := newEntry(n.Get("principalARN"), n.Get("kubernetesUsername"))
+		entry := entryOf(n.Get("principalARN"), n.Get("kubernetesUsername"))
 		entry.At("groups").Texts(n.Get("kubernetesGroups")).Optional()
 		for _, from := range n.Get("accessPolicies").Items() {
 			arn, scope := from.Get("policyARN"), from.Get("accessScope")
@@ -230,11 +235,11 @@ func (c *converter) access() {
 		case slices.Contains(named, "system:nodes"):
 			n.Drop(nodes)
 		default:
-			entry := newEntry(arn, n.Get("username"))
+			entry := entryOf(arn, n.Get("username"))
 			for _, group := range groups.Items() {
 				if strings.EqualFold(group.Text(), "system:masters") {
 					entry.At("policies", "AmazonEKSClusterAdminPolicy").Keep(group)
-				} else {
+				} else if !entry.At("groups").Holds(group.Text()) {
 					entry.At("groups").Append().Text(group).Optional()
 				}
 			}

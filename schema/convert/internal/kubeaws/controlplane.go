@@ -78,7 +78,7 @@ func (c *converter) controllers() {
 	size := g.size()
 	from := size.leastFrom.Or(size.mostFrom)
 	if size.least != size.most || size.least == 0 {
-		from.Warnf("controllers have a fixed count of at least 1, so there are %d", max(size.least, 1))
+		from.Warnf("controllers have a fixed count of at least 1, so it is %d", max(size.least, 1))
 	}
 	draft.Set(g.field.At("count"), max(size.least, 1), from)
 	c.place(g.field, g.section.Get("subnets"))

@@ -1,9 +1,7 @@
 package kubeaws
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
@@ -141,45 +139,5 @@ func (c *converter) poolFeatures(pool *draft.Value, n *source.Node, types []stri
 		}
 		draft.Set(pool.At("instanceStorage", "mountPath"), "/var/lib/containerd", storage)
 		storage.DropAll([]source.Unsupported{{Keys: "disk filesystem", Why: "kac finds and formats the NVMe disks itself"}})
-	}
-}
-
-func (c *converter) kubelet(kubelet *draft.Value, n *source.Node) {
-	kubelet.At("config", "nodeStatusUpdateFrequency").Text(n.Get("nodeStatusUpdateFrequency"))
-	dropFeatureGates(n.Get("featureGates"))
-	options := n.Get("kubeletOpts")
-	words := strings.Fields(options.Verbatim())
-	if len(words) > 0 {
-		options.Warnf("these become kubelet.flags as they are; a kubelet of today does not start with a flag that was removed since")
-	}
-	for i := 0; i < len(words); i++ {
-		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
-		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
-			i++
-			value = words[i]
-		}
-		draft.Set(kubelet.At("flags", name), cmp.Or(strings.Trim(value, `"'`), "true"), options).Optional()
-	}
-	if n != c.experimental {
-		reservations(kubelet, n.Get("kubelet"))
-	}
-}
-
-// dropFeatureGates carries none: a component refuses to start with a gate that it no longer knows.
-func dropFeatureGates(n *source.Node) {
-	n.Drop("the feature gates of Kubernetes 1.16 and older are gone, and an unknown gate stops the component; set current ones in kubernetes.featureGates")
-}
-
-// reservations reads lists such as "cpu=100m,memory=100Mi".
-func reservations(kubelet *draft.Value, n *source.Node) {
-	for _, key := range []string{"kubeReserved", "systemReserved"} {
-		list := n.Get(key)
-		for pair := range strings.FieldsFuncSeq(list.Text(), func(r rune) bool { return r == ',' || r == ' ' }) {
-			resource, amount, _ := strings.Cut(pair, "=")
-			if resource == "" || amount == "" {
-				list.Errorf("%q is not a pair such as cpu=100m", pair)
-			}
-			draft.Set(kubelet.At("config", key, resource), amount, list)
-		}
 	}
 }
