@@ -63,13 +63,17 @@ func (c *compilation) tagGroup(r *role.Role, pool *plan.Pool, held *claim) {
 		before := len(c.report)
 		if !c.checkTag(func() diag.Path { return tag.At }, tag.Name, tag.Value) {
 			c.report[before].WithNote(r.Path(), "the tag is for this pool")
+			continue
 		}
 		if own, taken := pool.InstanceTags[tag.Name]; taken {
-			at := r.At("tags", tag.Name)
-			if !r.Given("tags", tag.Name) && c.given(diag.At("tags", tag.Name)) {
-				at = diag.At("tags", tag.Name)
+			switch at := diag.At("tags", tag.Name); {
+			case r.Given(at...):
+				c.compare(held.fields[tag.Name], r.At(at...), own)
+			case c.given(at):
+				c.compare(held.fields[tag.Name], at, own)
+			default:
+				c.report.Errorf(tag.At, "kac sets this tag itself, on the group and its machines")
 			}
-			c.compare(held.fields[tag.Name], at, own)
 			continue
 		}
 		if pool.GroupTags == nil {

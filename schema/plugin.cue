@@ -174,7 +174,8 @@ package kac
 #PoolHooks: {
 	#StackHooks
 
-	// The pool. Declare `pool: _` to read it, and kac evaluates these hooks once for each pool.
+	// The pool. Declare `pool: _` to read it, and kac evaluates these hooks for each pool. If you declare
+	// just some of its fields, kac fills in those, and evaluates once for all pools that agree in them.
 	pool?: #ComputedPool
 
 	// Tags of the pool's Auto Scaling group that its machines do not get.

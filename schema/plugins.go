@@ -16,7 +16,6 @@ import (
 
 var (
 	computedPath  = cue.MakePath(cue.Str("computed"))
-	poolPath      = cue.MakePath(cue.Str("pool"))
 	poolHooksPath = cue.MakePath(cue.Str("stacks"), cue.Str("pools"))
 )
 
@@ -34,21 +33,17 @@ func (c *cluster) Plugins(computed spec.Computed) ([]spec.Plugin, diag.List) {
 		p := spec.Plugin{Name: name, At: diag.At("plugins", name)}
 		found := c.evaluate(func(v cue.Value) diag.List {
 			v = v.LookupPath(cue.MakePath(cue.Str("plugins"), cue.Str(name)))
-			return c.plugin(&p, fill(v, computedPath, computed), guarded)
+			// A plugin that does not declare the field may be a closed definition.
+			if v.LookupPath(computedPath).Exists() {
+				v = v.FillPath(computedPath, newContext().CompileBytes(asCUE(computed)))
+			}
+			return c.plugin(&p, v, guarded)
 		})
 		if faults = append(faults, found...); !found.HasErrors() {
 			plugins = append(plugins, p)
 		}
 	}
 	return plugins, faults
-}
-
-// fill gives data to a plugin that declares the field for it. Another may be a closed definition.
-func fill(v cue.Value, path cue.Path, data any) cue.Value {
-	if !v.LookupPath(path).Exists() {
-		return v
-	}
-	return v.FillPath(path, v.Context().CompileBytes(asCUE(data)))
 }
 
 func asCUE(data any) []byte {
@@ -70,59 +65,9 @@ func (c *cluster) plugin(p *spec.Plugin, v cue.Value, guarded guard, skip ...str
 		return faults
 	}
 
-	hooks := poolHooks{cluster: c, at: p.At.Field("stacks", "pools"), value: v.LookupPath(poolHooksPath)}
-	if !hooks.value.LookupPath(poolPath).Exists() {
-		var same spec.PoolHooks
-		p.ForPool = func(spec.ComputedPool) (spec.PoolHooks, diag.List) { return same, nil }
-		return append(faults, hooks.decode(hooks.value, &same)...)
-	}
-	p.ForPool = func(pool spec.ComputedPool) (spec.PoolHooks, diag.List) {
-		var own spec.PoolHooks
-		found := guarded(func() diag.List { return hooks.decode(fill(hooks.value, poolPath, pool), &own) })
-		if found.HasErrors() {
-			return spec.PoolHooks{}, found
-		}
-		return own, found
-	}
-	return faults
-}
-
-// poolHooks is a plugin's `stacks.pools`.
-type poolHooks struct {
-	*cluster
-	at    diag.Path
-	value cue.Value
-	seen  *tree.Node // what it has given for any pool: one graft, so that lookups do not slow as pools are added
-}
-
-func (h *poolHooks) decode(v cue.Value, target *spec.PoolHooks) diag.List {
-	n, err := tree.Copy(v, func(diag.Path) bool { return false })
-	if err != nil {
-		return diag.List{h.source.overLimit(err)}
-	}
-	faults := h.store(n, "#PoolHooks", h.at, target)
-	if h.seen == nil {
-		h.seen = n
-		h.graft(h.at, n)
-	} else {
-		h.mu.Lock()
-		addFields(h.seen, n)
-		h.mu.Unlock()
-	}
-	return faults
-}
-
-func addFields(to, from *tree.Node) {
-	for name, field := range from.Fields {
-		switch {
-		case to.Fields == nil:
-			to.Fields = map[string]*tree.Node{name: field}
-		case to.Fields[name] == nil:
-			to.Fields[name] = field
-		default:
-			addFields(to.Fields[name], field)
-		}
-	}
+	hooks := &poolHooks{cluster: c, at: p.At.Field("stacks", "pools"), value: v.LookupPath(poolHooksPath), guarded: guarded}
+	p.ForPool = hooks.forPool
+	return append(faults, hooks.prepare()...)
 }
 
 // graft makes Given and Locate answer for n's fields below at.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"cuelang.org/go/cue/cuecontext"
-
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -19,7 +17,7 @@ var addonFiles embed.FS
 func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
 	on, faults := c.chosenAddons(computed)
 	// A context of its own, so that the clusters of a fleet need not take turns.
-	ctx := cuecontext.New(cuecontext.EvaluatorVersion(cuecontext.EvalStable), cuecontext.CUE_DEBUG(""))
+	ctx := newContext()
 	unguarded := func(step func() diag.List) diag.List { return step() }
 	var plugins []spec.Plugin
 	for _, name := range slices.Sorted(maps.Keys(on)) {

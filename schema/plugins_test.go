@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -88,6 +89,20 @@ func TestEveryAddonFieldHasAFile(t *testing.T) {
 	}
 }
 
+func TestPoolsShareAnEvaluationOnlyIfTheyLookAlike(t *testing.T) {
+	for _, declared := range []string{"_", "{name: _, max: int}"} {
+		cluster := clusterWith(t, `plugins: z: stacks: pools: {pool: `+declared+`, groupTags: id: "\(pool.name)-\(pool.max)"}`)
+		plugins, _ := cluster.Input.Plugins(demoComputed())
+		for i, name := range []string{"a", "b", "a", "a"} {
+			pool := spec.ComputedPool{Name: name, Min: i, Max: i / 3, Labels: map[string]string{}, Taints: []spec.Taint{}}
+			hooks, faults := plugins[len(plugins)-1].ForPool(pool)
+			if want := fmt.Sprintf("%s-%d", name, pool.Max); len(faults) > 0 || hooks.GroupTags["id"] != want {
+				t.Errorf("pool: %s: got %v and %v, want %s", declared, hooks.GroupTags, faults, want)
+			}
+		}
+	}
+}
+
 func BenchmarkDefaultAddons(b *testing.B) {
 	cluster := clusterWith(b, "")
 	for b.Loop() {
@@ -98,7 +113,7 @@ func BenchmarkDefaultAddons(b *testing.B) {
 func BenchmarkPoolHooks(b *testing.B) {
 	plugins, _ := clusterWith(b, "addons: clusterAutoscaler: {}").Input.Plugins(demoComputed())
 	hooks := plugins[slices.IndexFunc(plugins, func(p spec.Plugin) bool { return p.ForPool != nil })].ForPool
-	for b.Loop() {
-		hooks(spec.ComputedPool{Name: "a", Max: 2, Labels: map[string]string{"a": "b"}, Taints: []spec.Taint{}})
+	for size := 1; b.Loop(); size++ {
+		hooks(spec.ComputedPool{Name: "a", Max: size, Labels: map[string]string{"a": "b"}, Taints: []spec.Taint{}})
 	}
 }

@@ -7,7 +7,7 @@ _prefix: "k8s.io/cluster-autoscaler"
 _tags: {"32": "v1.32.0", "33": "v1.33.0", "34": "v1.34.0", "35": "v1.35.2", "36": "v1.36.1"}
 
 stacks: pools: {
-	pool: _
+	pool: {min: _, max: _, managed: _, rootVolumeGiB: _, labels: _, taints: _}
 
 	// EKS tags a managed pool's group itself, and tells the autoscaler its labels and taints.
 	if pool.max > pool.min && !pool.managed {

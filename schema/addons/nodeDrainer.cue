@@ -2,7 +2,7 @@
 // Each worker watches its own instance metadata, which takes no queue and no IAM permission.
 
 stacks: pools: {
-	pool: _
+	pool: managed: _
 
 	// EKS drains a managed pool's machines itself.
 	if !pool.managed {

@@ -149,6 +149,9 @@ func (s *Set) advise(d *diag.Diagnostic) {
 		if nearest, ok := text.Nearest(name, helpers); ok && nearest != name {
 			d.WithHint("did you mean %s?", nearest)
 		}
+		if name == "computed" || name == "pool" {
+			d.WithHint("a plugin declares `%s: _` to read what kac fills in", name)
+		}
 		return
 	}
 	if _, err := fmt.Sscanf(d.Message, "no tag for %q", &name); err == nil {
