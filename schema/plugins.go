@@ -51,16 +51,20 @@ func asCUE(data any) []byte {
 	return text
 }
 
-// plugin decodes v into p, but for the given top-level fields. The hooks of pools wait for each pool.
-func (c *cluster) plugin(p *spec.Plugin, v cue.Value, guarded guard, skip ...string) diag.List {
+// plugin decodes v into p. The hooks of pools wait for each pool.
+func (c *cluster) plugin(p *spec.Plugin, v cue.Value, guarded guard) diag.List {
+	builtIn := p.At[0] == "addons" // its computed values and settings have been checked
 	n, err := tree.Copy(v, func(path diag.Path) bool {
-		return len(path) == 1 && slices.Contains(skip, path[0]) || slices.Equal(path, diag.At("stacks", "pools"))
+		return builtIn && len(path) == 1 && (path[0] == "computed" || path[0] == "settings") || slices.Equal(path, diag.At("stacks", "pools"))
 	})
 	if err != nil {
 		return diag.List{c.source.overLimit(err)}
 	}
-	c.graft(p.At, n)
 	faults := c.store(n, "#Plugin", p.At, p)
+	if builtIn {
+		delete(n.Fields, "manifests") // they have no place in the user's files, and a fleet would keep every cluster's
+	}
+	c.graft(p.At, n)
 	if n.At(diag.At("stacks", "pools")) == nil {
 		return faults
 	}

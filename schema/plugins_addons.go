@@ -24,7 +24,7 @@ func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
 		p := spec.Plugin{Name: name, At: diag.At("addons", name)}
 		// With its data in its text an add-on is evaluated once, not before and after filling.
 		source := fmt.Appendf(addonSource(name), "\ncomputed: %s\nsettings: %s\n", asCUE(computed), asCUE(on[name]))
-		found := c.plugin(&p, ctx.CompileBytes(source), unguarded, "computed", "settings")
+		found := c.plugin(&p, ctx.CompileBytes(source), unguarded)
 		if faults = append(faults, found...); found.HasErrors() {
 			continue
 		}
