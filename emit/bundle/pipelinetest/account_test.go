@@ -163,10 +163,46 @@ func substance(request url.Values) string {
 	return kept.Encode()
 }
 
-// forMoto leaves out of moto's copy of a template what moto cannot create.
+// beyondMoto are the types that moto's CloudFormation cannot create. It makes every load balancer
+// an application load balancer, which takes no TCP listener, and has none of EKS's types.
+var beyondMoto = regexp.MustCompile(`^AWS::(ElasticLoadBalancingV2::Listener|EKS::.*|IAM::OIDCProvider)$`)
+
+// forMoto leaves those out of moto's copy of a template, and puts text in place of references to them.
 func forMoto(text string) string {
 	var template map[string]any
 	_ = json.Unmarshal([]byte(text), &template)
-	adapted, _ := json.Marshal(template)
+	resources, dropped := template["Resources"].(map[string]any), map[any]bool{}
+	for id, resource := range resources {
+		if dropped[id] = beyondMoto.MatchString(resource.(map[string]any)["Type"].(string)); dropped[id] {
+			delete(resources, id)
+		}
+	}
+	adapted, _ := json.Marshal(withoutReferences(template, dropped))
 	return string(adapted)
+}
+
+func withoutReferences(value any, dropped map[any]bool) any {
+	switch value := value.(type) {
+	case []any:
+		for i, element := range value {
+			value[i] = withoutReferences(element, dropped)
+		}
+	case map[string]any:
+		if id, ok := value["Ref"].(string); ok && dropped[id] {
+			return id
+		}
+		if attribute, ok := value["Fn::GetAtt"].([]any); ok && dropped[attribute[0]] {
+			if attribute[1] == "CertificateAuthorityData" {
+				return "Y2E="
+			}
+			return fmt.Sprintf("https://%s.invalid", attribute[1])
+		}
+		if ids, ok := value["DependsOn"].([]any); ok {
+			value["DependsOn"] = slices.DeleteFunc(ids, func(id any) bool { return dropped[id] })
+		}
+		for key, field := range value {
+			value[key] = withoutReferences(field, dropped)
+		}
+	}
+	return value
 }
