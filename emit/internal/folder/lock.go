@@ -49,13 +49,16 @@ func Lock(dir string, mode fs.FileMode) (*Locked, error) {
 	return l, nil
 }
 
-// acquire returns nil if the file went away meanwhile.
+// acquire returns nil if the file or its folder went away meanwhile.
 func acquire(name string) (*flock.Flock, error) {
 	if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file; remove it", name)
 	}
 	lock := flock.New(name)
 	if err := lock.Lock(); err != nil {
+		if _, gone := os.Stat(filepath.Dir(name)); errors.Is(gone, fs.ErrNotExist) {
+			return nil, nil
+		}
 		return nil, err
 	}
 	held, err := lock.Stat()

@@ -1,0 +1,53 @@
+//go:build pipeline && linux
+
+package pipelinetest
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// moto runs no API server, so kubectl and helm only record how they are called.
+func TestEKSAddons(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	kubectl, err := exec.LookPath("kubectl")
+	check(t, err)
+	p.write("bin/kubectl", `#!/bin/sh -e
+for file; do :; done
+echo "kubectl $1 $2 ${file##*/}" >>calls
+cat "$file" >>applied
+'`+kubectl+`' config view --raw >seen
+`)
+	p.write("bin/helm", "#!/bin/sh\necho \"helm $*\" | sed 's| /.*/addons/| |' >>calls\n")
+	p.compile(`
+name:   "dev"
+region: "us-west-2"
+kubernetes: version: "1.36"
+network: zones: ["us-west-2a", "us-west-2b"]
+eks: {}
+nodePools: general: count: 1
+serviceAccounts: reader: {namespace: "apps", via: "irsa", managedPolicyARNs: ["arn:aws:iam::aws:policy/ReadOnlyAccess"]}
+plugins: demo: {
+	helmReleases: chart: {namespace: "tools", repository: "https://charts.example.com", chart: "thing", version: "1.2.3"}
+	manifests: before: {order: 1, objects: [{apiVersion: "v1", kind: "Namespace", metadata: name: "tools"}]}
+}`)
+
+	p.run(0, "out/deploy.sh", "dev is deployed")
+	p.changed("CreateStack dev-assets", "CreateStack dev-network", "CreateStack dev-control-plane", "CreateStack dev-pool-general")
+	want := `kubectl apply --server-side account.json
+kubectl apply --server-side before.yaml
+helm upgrade --install chart thing --repo https://charts.example.com --version 1.2.3 --namespace tools --create-namespace --values chart.yaml
+`
+	if got := p.read("calls"); got != want {
+		t.Errorf("the calls were\n%swant\n%s", got, want)
+	}
+	if role := p.output("dev-outputs.json", "ServiceAccountRoleReader"); !strings.Contains(p.read("applied"), `"eks.amazonaws.com/role-arn": "`+role+`"`) {
+		t.Errorf("no service account got the role %s:\n%s", role, p.read("applied"))
+	}
+
+	endpoint := []string{"server: https://Endpoint.invalid", "certificate-authority-data: Y2E=", "- get-token"}
+	p.run(0, "cat seen", endpoint...)
+	p.run(0, "kac kubeconfig cluster.cue --outputs dev-outputs.json >kubeconfig; '"+kubectl+"' --kubeconfig kubeconfig config view --raw", endpoint...)
+}
