@@ -12,8 +12,8 @@ type outside struct{}
 
 func readOutside(in Input) (outside, diag.List) {
 	var faults diag.List
-	if len(in.Terraform)+len(in.Outputs) > 0 {
-		faults.Errorf(nil, "--terraform and --outputs are not supported")
+	if len(in.Terraform) > 0 {
+		faults.Errorf(nil, "--terraform is not supported")
 	}
 	return outside{}, faults
 }

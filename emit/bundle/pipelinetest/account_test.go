@@ -173,8 +173,11 @@ func forMoto(text string) string {
 	_ = json.Unmarshal([]byte(text), &template)
 	resources, dropped := template["Resources"].(map[string]any), map[any]bool{}
 	for id, resource := range resources {
-		if dropped[id] = beyondMoto.MatchString(resource.(map[string]any)["Type"].(string)); dropped[id] {
+		fields := resource.(map[string]any)
+		if dropped[id] = beyondMoto.MatchString(fields["Type"].(string)); dropped[id] {
 			delete(resources, id)
+		} else if fields["Type"] == "AWS::EC2::VPC" {
+			fields["DeletionPolicy"] = "Retain" // moto leaves some of a VPC's contents behind, and then cannot delete it
 		}
 	}
 	adapted, _ := json.Marshal(withoutReferences(template, dropped))
