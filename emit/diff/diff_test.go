@@ -160,6 +160,14 @@ func TestOddContentsAreAChange(t *testing.T) {
 	}
 }
 
+func TestAnEditedManifestIsAChange(t *testing.T) {
+	edited := *render(t)
+	edited.Manifest.Assets = edited.Manifest.Assets[1:]
+	if text := mustCompare(t, compile(t), save(t, t.TempDir(), &edited, nil)).Text(false); !strings.Contains(text, "~ manifest.json") {
+		t.Error(text)
+	}
+}
+
 func manyPools(n int, motd string) string {
 	var input strings.Builder
 	fmt.Fprintf(&input, "network: {podCIDR: 100.64.0.0/12}\nmachines: {files: {/etc/motd: {contents: %s}}}\nnodePools:\n", motd)

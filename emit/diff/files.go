@@ -133,9 +133,11 @@ func (c *comparison) compareUserData(source, before, after string) string {
 
 // compareManifests covers what the manifest alone says, such as a Helm chart's version.
 func (c *comparison) compareManifests() {
-	rest := func(of *cluster) string {
-		return encode(without(of.manifestDocument, "assets", "credentials", "files", "fleetKey", "stacks"), "  ")
+	shown := []string{"files", "fleetKey", "stacks"}
+	if len(c.Stacks) > 0 {
+		shown = append(shown, "assets", "credentials") // they follow the stacks, unless someone has edited them
 	}
+	rest := func(of *cluster) string { return encode(without(of.manifestDocument, shown...), "  ") }
 	if diff := c.unified(rest(c.old), rest(c.new)); diff != "" {
 		c.Files = append(c.Files, &fileChange{Name: manifest.Name, Action: updated, Diff: diff})
 	}

@@ -15,14 +15,15 @@ func (d drawing) traffic() {
 		d.eksTraffic(server)
 		return
 	}
-	clients := map[bool]string{}
+	clients := map[string]string{}
 	endpoints := map[string]string{}
 	for _, e := range d.plan.Endpoints {
-		if clients[e.Public] == "" {
-			clients[e.Public] = d.box(people, map[bool]string{true: "Internet", false: "Private network"}[e.Public])
+		who := audience(e)
+		if clients[who] == "" {
+			clients[who] = d.box(people, who)
 		}
 		endpoints[e.Name] = d.endpoint("endpoint "+e.Name, e)
-		d.arrow(clients[e.Public], endpoints[e.Name])
+		d.arrow(clients[who], endpoints[e.Name])
 		d.arrow(endpoints[e.Name], server)
 	}
 
@@ -34,6 +35,16 @@ func (d drawing) traffic() {
 	for _, workers := range d.workers() {
 		d.arrow(workers, entrance)
 	}
+}
+
+func audience(e plan.Endpoint) string {
+	switch {
+	case e.LoadBalancer == "":
+		return "Clients" // kac does not know who can reach an existing address
+	case e.Public:
+		return "Internet"
+	}
+	return "Private network"
 }
 
 // eksTraffic sends nodes to the private endpoint, as EKS does if there is one.
