@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func TestTheWorkflowInTheDocsPassesActionlint(t *testing.T) {
+func TestJudgeTheWorkflowInTheDocs(t *testing.T) {
 	page, err := os.ReadFile("../../docs/pipelines.md")
 	must(t, err)
 	_, section, _ := strings.Cut(string(page), "\n## GitHub Actions\n")

@@ -61,7 +61,7 @@ func (p *project) sawImagesAndUploads(lookups, uploads int, encryption string) {
 	})
 }
 
-func TestLifeOfACluster(t *testing.T) {
+func TestPipelineThroughAClustersLife(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	const image = "Parameters.member.1.ParameterValue"
@@ -120,7 +120,7 @@ func TestLifeOfACluster(t *testing.T) {
 	p.changed("DeleteStack dev-pool-general", "DeleteStack dev-control-plane", "DeleteStack dev-etcd", "DeleteStack dev-network", "DeleteStack dev-assets")
 }
 
-func TestCredentialsGuard(t *testing.T) {
+func TestPipelineGuardsCredentials(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	p.compile(base + general + `
@@ -147,7 +147,7 @@ kmsKeyARN: "arn:aws:kms:us-west-2:123456789012:key/11111111-2222-3333-4444-55555
 	p.run(0, "out/deploy.sh credentials --replace-credential ca.crt")
 }
 
-func TestFailuresAndTheIssuer(t *testing.T) {
+func TestPipelineFailuresAndTheIssuer(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	// In a fleet, with a network template that is too large to send inline.
@@ -185,7 +185,7 @@ serviceAccounts: reader: {namespace: "apps", managedPolicyARNs: ["arn:aws:iam::a
 	p.run(0, cli+"s3 cp s3://"+issuer+"/.well-known/openid-configuration -", `"issuer": "https://`+issuer+`.s3.us-west-2.amazonaws.com"`, "RS256")
 }
 
-func TestAFullDiskLeavesTheOldBundle(t *testing.T) {
+func TestPipelineKeepsItsBundleOnAFullDisk(t *testing.T) {
 	p := &project{T: t, dir: t.TempDir(), aws: &account{}}
 	check(t, syscall.Mount("tmpfs", p.dir, "tmpfs", 0, "size=4m"))
 	t.Cleanup(func() { check(t, syscall.Unmount(p.dir, 0)) })

@@ -9,7 +9,7 @@ import (
 )
 
 // moto runs no API server, so kubectl and helm only record how they are called.
-func TestEKSAddons(t *testing.T) {
+func TestPipelineAppliesEKSAddons(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	kubectl, err := exec.LookPath("kubectl")
