@@ -29,7 +29,7 @@ var shellDrivers = map[string]string{
 		test (count $found) = 1; and string replace -r "[^ ]*\$" -- $found $LINE; or echo $LINE'`,
 }
 
-func TestShellsComplete(t *testing.T) {
+func TestJudgeShellsComplete(t *testing.T) {
 	lines := map[string]string{
 		"kac dif":                      "kac diff",
 		"kac help gra":                 "kac help graph",

@@ -41,7 +41,7 @@ func (s *stack) etcdMember(member plan.EtcdMember) *cfn.Resource {
 
 	volume := s.volume(member.DataVolume)
 	volume["Size"], volume["AvailabilityZone"], volume["Tags"] = member.DataVolume.SizeGiB, member.Zone, s.nameTag(member.Name)
-	retain(s.add(prefix+"Volume", "AWS::EC2::Volume", volume))
+	retain(inFixedZone(s.add(prefix+"Volume", "AWS::EC2::Volume", volume)))
 	s.output(prefix+"Volume", "The data volume of "+member.Name+", which outlives the stack", cfn.Ref(prefix+"Volume"))
 
 	// A group that launches on an existing interface names a zone, and no subnet or security group.
@@ -49,5 +49,5 @@ func (s *stack) etcdMember(member plan.EtcdMember) *cfn.Resource {
 	data["NetworkInterfaces"] = cfn.List{cfn.Object{"DeviceIndex": 0, "NetworkInterfaceId": cfn.Ref(prefix + "Interface")}}
 	group := s.autoScalingGroup(prefix, member.Group, data)
 	group.Properties["AvailabilityZones"] = cfn.List{member.Zone}
-	return group
+	return inFixedZone(group)
 }

@@ -54,13 +54,13 @@ func (b *builder) network() {
 }
 
 func (s *stack) subnet(subnet *plan.Subnet) {
-	s.add(subnetID(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
+	inFixedZone(s.add(subnetID(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
 		"VpcId":               s.value(s.plan.Network.VPC),
 		"AvailabilityZone":    subnet.Zone,
 		"CidrBlock":           subnet.CIDR.String(),
 		"MapPublicIpOnLaunch": subnet.Kind == spec.PublicSubnet,
 		"Tags":                tagList(subnet.Tags),
-	})
+	}))
 	var table any = cfn.Ref("RouteTable" + cfn.ID(subnet.Name))
 	if subnet.RouteTable != nil {
 		if id, _ := subnet.RouteTable.Literal(); id == string(spec.MainRouteTable) {

@@ -130,6 +130,12 @@ func (s *stack) finish() {
 	s.Capabilities = capabilities(s.Template)
 }
 
+// inFixedZone tells cfn-lint that the resource names its zone on purpose: one looked up at deploy time could move it.
+func inFixedZone(resource *cfn.Resource) *cfn.Resource {
+	resource.Metadata = cfn.Object{"cfn-lint": cfn.Object{"config": cfn.Object{"ignore_checks": cfn.List{"W3010"}}}}
+	return resource
+}
+
 func retain(resource *cfn.Resource) {
 	resource.DeletionPolicy, resource.UpdateReplacePolicy = "RetainExceptOnCreate", "Retain"
 }

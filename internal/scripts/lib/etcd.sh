@@ -43,8 +43,10 @@ etcd_start() {
   systemctl start kac-snapshot.timer
 }
 
-# etcd reads its own certificate anew for each connection, but its trusted CAs only when it starts.
 etcd_refresh() {
+  # CloudFormation grows a volume under the running machine.
+  if in_stack; then resize2fs "$(findmnt --noheadings --output SOURCE "$VOLUME")" || say "cannot grow the data volume's file system"; fi
+  # etcd reads its own certificate anew for each connection, but its trusted CAs only when it starts.
   if differs "$CREDENTIALS/etcd-ca.crt" "$RUN/etcd-ca.crt"; then
     ctl "$KAC_ETCD_ENDPOINTS" lock --ttl 120 /kac/restart -- systemctl restart etcd.service
   fi

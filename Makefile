@@ -1,0 +1,54 @@
+# `make test`, `make install` and `make dist` need only Go. For the rest, .ci/tools installs the checkers.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+BUILD = -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
+PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+TAGS = judges,pipeline
+MODULES = . testdata/lab testdata/nodeadm
+
+.PHONY: build install test update lint judges pipeline lab dist release-check bench
+
+build:
+	CGO_ENABLED=0 go build $(BUILD) -o bin/ ./cmd/kac
+
+install:
+	CGO_ENABLED=0 go install $(BUILD) ./cmd/kac
+
+test:
+	go test ./...
+
+# Rewrites the golden bundles, the scripts' expectations and the generated docs. Read the diff.
+update:
+	KAC_UPDATE=1 go test -count=1 ./...
+
+lint:
+	for module in $(MODULES); do \
+		(cd $$module && go vet -tags $(TAGS) ./... && golangci-lint run --build-tags $(TAGS) ./...) || exit; \
+	done
+
+# Outside checkers judge the output.
+judges:
+	go test -count=1 -timeout 40m -tags judges -run '^TestJudge' ./...
+
+# deploy.sh with the real AWS CLI against moto. Needs root.
+pipeline:
+	go test -count=1 -timeout 30m -tags pipeline -run '^TestPipeline' ./...
+
+# Boots the emitted bundle. Needs root.
+lab:
+	go -C testdata/lab test -count=1 -timeout 60m -v ./...
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build $(BUILD) -o dist/kac-$$platform ./cmd/kac || exit; \
+	done
+	mv dist/kac-windows-amd64 dist/kac-windows-amd64.exe
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) kac-* >SHA256SUMS
+
+release-check:
+	.ci/release-check
+
+# kac beside AWS CDK, which needs Node.js and npm.
+bench: build
+	mkdir -p .cache && cp -r testdata/cdk .cache/ && cd .cache/cdk && npm install --silent --no-audit --no-fund
+	go run ./internal/tools/bench -kac bin/kac -cdk .cache/cdk
