@@ -36,6 +36,9 @@ func fromRanges(cidrs []netip.Prefix, port int, reason string) []plan.Rule {
 // planFirewall makes the groups that roles share. They do not depend on the pools, so a pool edit leaves them alone.
 func (c *compilation) planFirewall() {
 	const etcd, controllers, workers = plan.EtcdGroup, plan.ControllersGroup, plan.WorkersGroup
+	if c.needsNoVPC() {
+		return
+	}
 	// The cloud controller needs exactly one group with this tag on each node.
 	nodeTags := map[string]string{c.clusterTag(): "owned"}
 	c.addSecurityGroup(workers, "Kubernetes workers", nodeTags)

@@ -22,7 +22,7 @@ type addressClaim struct {
 // ClaimsOf returns what a planned cluster claims.
 func ClaimsOf(p *plan.Plan) Claims {
 	claims := Claims{key: p.FleetKey, name: p.Name, region: p.Region}
-	if !p.Network.CreateVPC {
+	if !p.Network.CreateVPC && p.Network.VPC != nil {
 		for _, member := range p.Etcd.Members {
 			claims.etcd = append(claims.etcd, addressClaim{p.Network.VPC[0], member.IP})
 		}

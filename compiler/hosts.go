@@ -117,6 +117,9 @@ func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, p
 		c.report.Errorf(ipAt, "%s is the address of an etcd member", ip)
 	case len(c.plan.Groups()) > 0 && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
 		c.report.Warnf(ipAt, "%s is outside the VPC, %s, and kac makes no route to it", ip, n.CIDRs[0])
+	case r.Kind == role.Worker && c.given(diag.At("proxy")) && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
+		c.report.Warnf(ipAt, "%s is outside network.cidr, %s, so the API servers may call its kubelet through the proxy", ip, n.CIDRs[0]).
+			WithHint("set network.cidr to the hosts' range")
 	}
 	s.Hostname = cmp.Or(s.Hostname, c.privateDNSName(ip))
 	host := &plan.Host{ExistingHost: s, Role: prefix + "-" + dashed(ip), OS: r.OS}

@@ -96,7 +96,7 @@ func (c *compilation) computed() spec.Computed {
 		computed.Subnets[subnet.Name] = spec.ComputedSubnet{ID: subnet.ID.Placeholder(), Zone: subnet.Zone, CIDR: subnet.CIDR, Kind: subnet.Kind}
 	}
 	for _, group := range []string{plan.EtcdGroup, plan.ControllersGroup, plan.WorkersGroup} {
-		if c.selfManaged() && (group == plan.WorkersGroup || !c.onHosts()) {
+		if c.selfManaged() && !c.needsNoVPC() && (group == plan.WorkersGroup || !c.onHosts()) {
 			computed.SecurityGroupIDs[group] = plan.Ref(plan.KindSecurityGroup, group).Placeholder()
 		}
 	}

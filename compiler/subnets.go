@@ -22,6 +22,11 @@ const (
 
 func (c *compilation) planSubnets() {
 	s, n := c.spec.Network, &c.plan.Network
+	if c.needsNoVPC() {
+		c.refuse(networkField(), "every machine exists already, so kac makes no network",
+			"takenCIDRs", "internetGatewayID", "nat", "s3Endpoint")
+		return
+	}
 	c.planVPC()
 	switch {
 	case len(s.Subnets) > 0:
@@ -37,6 +42,13 @@ func (c *compilation) planSubnets() {
 			WithHint(`add network: zones: ["%s"]`, strings.Join(aws.DefaultZones(c.spec.Region), `", "`))
 	}
 	slices.SortFunc(n.Subnets, func(a, b plan.Subnet) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// needsNoVPC reports whether the cluster has nothing to put in a VPC, and describes none.
+func (c *compilation) needsNoVPC() bool {
+	n := c.spec.Network
+	return c.selfManaged() && c.onHosts() && len(c.spec.NodePools) == 0 && !c.given(diag.At("plugins")) &&
+		n.VPCID == "" && len(n.Zones) == 0 && len(n.Subnets) == 0
 }
 
 func (c *compilation) planVPC() {

@@ -21,6 +21,9 @@ type cluster struct {
 	written *tree.Node
 	data    map[string]any // checked, with its defaults; of a plugin it has only the name
 
+	completed     sync.Once // adds to written what other tools' files say
+	outsideFaults diag.List
+
 	mu     sync.Mutex
 	grafts []graft
 }
@@ -49,8 +52,9 @@ func (s *Source) Cluster(key string) (*spec.Cluster, diag.List) {
 }
 
 func (c *cluster) check() (map[string]any, diag.List) {
-	c.written = c.source.outside.beneath(c.written)
+	c.completed.Do(func() { c.written, c.outsideFaults = c.source.outside.beneath(c.key, c.written) })
 	checked, faults := check.Value(c.source.files, c.written, Shape(), nil)
+	faults = append(faults, c.outsideFaults...)
 	data, _ := checked.(map[string]any)
 	if pools, _ := data["nodePools"].(map[string]any); len(pools) > limit.Pools {
 		faults.Errorf(diag.At("nodePools"), "%d pools are over the limit of %d", len(pools), limit.Pools)

@@ -55,6 +55,10 @@ func loadAll(args ...string) ([]*spec.Cluster, diag.List) {
 			in.Paths = append(in.Paths, arg)
 		}
 	}
+	return loadInput(in)
+}
+
+func loadInput(in Input) ([]*spec.Cluster, diag.List) {
 	source, faults := Load(in)
 	if source == nil {
 		return nil, faults

@@ -25,7 +25,7 @@ type Input struct {
 // Source is an evaluated input. Its methods are safe for concurrent use.
 type Source struct {
 	files    *files.Set
-	outside  outside
+	outside  *outside
 	root     *tree.Node
 	clusters map[string]*cluster
 	errors   error // all that CUE found
@@ -48,7 +48,7 @@ func Load(in Input) (*Source, diag.List) {
 		faults.Errorf(nil, "there is no input")
 	}
 	var more diag.List
-	s.outside, more = readOutside(in)
+	s.outside, more = readOutside(s.files, in)
 	if faults = append(faults, more...); faults.HasErrors() {
 		return nil, faults
 	}
@@ -61,7 +61,8 @@ func Load(in Input) (*Source, diag.List) {
 			return nil, s.Locate("", found)
 		}
 	}
-	if faults = append(faults, s.Locate("", append(s.checkTop(), s.helperFaults()...))...); !faults.HasErrors() {
+	top := slices.Concat(s.checkTop(), s.helperFaults(), s.outside.unclaimed(s.root))
+	if faults = append(faults, s.Locate("", top)...); !faults.HasErrors() {
 		return s, faults
 	}
 	// The caller stops here, so this is the time to name the clusters' own faults too.
@@ -86,6 +87,9 @@ func (s *Source) evaluate() diag.List {
 	ctx := newContext()
 	values, faults := read(ctx, s.files, s.outside.scope(ctx)...)
 	if faults.HasErrors() {
+		return faults
+	}
+	if faults := s.outside.names.Link(); faults != nil {
 		return faults
 	}
 	s.value = unifyAll(values)

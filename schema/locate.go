@@ -9,6 +9,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/schema/internal/files"
+	"github.com/kac-project/kac/schema/internal/recorded"
 )
 
 // Locate points the diagnostics of a cluster at the user's files, and returns them in order, without
@@ -26,13 +27,14 @@ func (s *Source) Locate(key string, list diag.List) diag.List {
 		if d.Position.File == "" {
 			d.Position = s.files.Start()
 		}
+		s.outside.names.Explain(d)
 		for i, note := range d.Notes {
 			if note.Position.File == "" && len(note.Path) > 0 {
 				d.Notes[i].Position = c.position(note.Path)
 			}
 		}
 	}
-	return tidy(list)
+	return recorded.OnceForEachFlag(tidy(list))
 }
 
 // position returns the place of a scalar's value, or of another field's name; zero if the user wrote none.

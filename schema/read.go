@@ -61,7 +61,7 @@ func read(ctx *cue.Context, set *files.Set, options ...cue.BuildOption) ([]cue.V
 		}
 		syntax, err := parse(arg.Path, text)
 		if err == nil {
-			err = checkNesting(syntax)
+			err = datafile.CheckNesting(syntax)
 		}
 		if err != nil {
 			faults = append(faults, set.Faults(err)...)
@@ -163,7 +163,7 @@ func parseCUE(set *files.Set, path string, source any, config parser.Config) (*a
 		}
 		return nil, first
 	}
-	if err := checkNesting(file); err != nil {
+	if err := datafile.CheckNesting(file); err != nil {
 		return nil, err
 	}
 	if text, _ := set.Text(path); strings.HasPrefix(text, packageHeader) {
@@ -184,30 +184,6 @@ func openStructs(file *ast.File) {
 			}
 		}
 	}
-}
-
-func checkNesting(syntax ast.Node) (err error) {
-	depth := 0
-	nests := func(n ast.Node) bool {
-		switch n.(type) {
-		case *ast.StructLit, *ast.ListLit, *ast.ParenExpr:
-			return true
-		}
-		return false
-	}
-	ast.Walk(syntax, func(n ast.Node) bool {
-		if nests(n) {
-			if depth++; depth > limit.Nesting && err == nil {
-				err = cueerrors.Newf(n.Pos(), "%v", limit.ErrNesting)
-			}
-		}
-		return err == nil
-	}, func(n ast.Node) {
-		if nests(n) {
-			depth--
-		}
-	})
-	return err
 }
 
 // noRegistry keeps the output a function of the input's files.

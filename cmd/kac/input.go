@@ -12,6 +12,7 @@ import (
 	"github.com/kac-project/kac/compiler"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema"
 )
@@ -22,7 +23,8 @@ type input struct {
 	clusters []string
 	strict   bool
 	format   string
-	warnings diag.List // from loading, held until the clusters have been compiled
+	stacks   []stackoutputs.Stack // from --outputs, once loaded
+	warnings diag.List            // from loading, held until the clusters have been compiled
 }
 
 func inputFlags(flags *pflag.FlagSet) *input {
@@ -72,7 +74,7 @@ func (in *input) load(c console, args []string) (*schema.Source, []string, error
 	if faults.HasErrors() {
 		return nil, nil, in.report(c, faults)
 	}
-	in.warnings = faults
+	in.warnings, in.stacks = faults, source.Stacks()
 	keys, err := in.choose(source)
 	return source, keys, err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kac-project/kac/emit/kubeconfig"
 	"github.com/kac-project/kac/internal/plan"
-	"github.com/kac-project/kac/internal/stackoutputs"
 )
 
 var _ = register(command{
@@ -34,12 +33,8 @@ contexts of one kubeconfig.
 			if err != nil {
 				return err
 			}
-			stacks, err := readStacks(in.Outputs)
-			if err != nil {
-				return err
-			}
 			text, placeholders, err := kubeconfig.Complete(plans, func(p *plan.Plan) kubeconfig.Deployment {
-				return kubeconfig.Deployment{Credential: credentialReader(dir.of(p)), Stacks: stacks, OIDCOnly: *oidc}
+				return kubeconfig.Deployment{Credential: credentialReader(dir.of(p)), Stacks: in.stacks, OIDCOnly: *oidc}
 			})
 			if err != nil {
 				return err
@@ -52,25 +47,6 @@ contexts of one kubeconfig.
 		}
 	},
 })
-
-// readStacks returns nil only if there are no files.
-func readStacks(files []string) (stacks []stackoutputs.Stack, _ error) {
-	if len(files) > 0 {
-		stacks = []stackoutputs.Stack{}
-	}
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		found, err := stackoutputs.Parse(data)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-		stacks = append(stacks, found...)
-	}
-	return stacks, nil
-}
 
 func credentialReader(dir string) func(string) ([]byte, error) {
 	return func(name string) ([]byte, error) {

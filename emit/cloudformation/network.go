@@ -17,6 +17,9 @@ func (s *stack) zoneID(zone string) string { return cfn.ID(strings.TrimPrefix(zo
 
 func (b *builder) network() {
 	n := &b.plan.Network
+	if n.VPC == nil {
+		return // every machine exists already
+	}
 	s := b.newStack(networkStack, "The network", diag.At("network"))
 	if n.CreateVPC {
 		s.add("VPC", "AWS::EC2::VPC", cfn.Object{

@@ -20,7 +20,9 @@ func (d drawing) network() string {
 		zones[subnet.Zone] = append(zones[subnet.Zone], subnet)
 	}
 	title := "VPC " + n.CIDRs[0].String()
-	if !n.CreateVPC {
+	if n.VPC == nil && len(n.Subnets) == 0 {
+		title = "existing network"
+	} else if !n.CreateVPC {
 		title = "existing " + title
 	}
 	return d.frame(frame, title, "LR", func() {

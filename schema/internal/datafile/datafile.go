@@ -80,3 +80,28 @@ func duplicates(fields []ast.Decl) cueerrors.Error {
 	}
 	return faults
 }
+
+// CheckNesting holds syntax of any of the three languages to the limit.
+func CheckNesting(syntax ast.Node) (err error) {
+	depth := 0
+	nests := func(n ast.Node) bool {
+		switch n.(type) {
+		case *ast.StructLit, *ast.ListLit, *ast.ParenExpr:
+			return true
+		}
+		return false
+	}
+	ast.Walk(syntax, func(n ast.Node) bool {
+		if nests(n) {
+			if depth++; depth > limit.Nesting && err == nil {
+				err = cueerrors.Newf(n.Pos(), "%v", limit.ErrNesting)
+			}
+		}
+		return err == nil
+	}, func(n ast.Node) {
+		if nests(n) {
+			depth--
+		}
+	})
+	return err
+}

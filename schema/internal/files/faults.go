@@ -180,19 +180,12 @@ func (s *Set) advise(d *diag.Diagnostic) {
 
 // eachField visits the fields of every file.
 func (s *Set) eachField(visit func(*ast.Field)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, f := range s.texts {
-		if f.syntax == nil {
-			continue
+	s.Walk(func(n ast.Node) bool {
+		if field, ok := n.(*ast.Field); ok {
+			visit(field)
 		}
-		ast.Walk(f.syntax, func(n ast.Node) bool {
-			if field, ok := n.(*ast.Field); ok {
-				visit(field)
-			}
-			return true
-		}, nil)
-	}
+		return true
+	})
 }
 
 // declarations returns where each name labels a field. It is for after the files are parsed.

@@ -149,17 +149,22 @@ func (s *Set) Text(path string) (string, error) {
 	if s.bytes += len(data); s.bytes > limit.InputBytes {
 		return "", limit.ErrInputBytes
 	}
-	f := &file{}
-	if f.text, err = text.Decode(data); err != nil {
-		return "", err
+	decoded, err := text.Decode(data)
+	if err == nil {
+		s.remember(path, decoded)
 	}
+	return decoded, err
+}
+
+// remember keeps a file's text. The caller holds s.mu.
+func (s *Set) remember(path, text string) {
+	f := &file{text: text}
 	f.lines = sync.OnceValue(func() []string { return strings.Split(f.text, "\n") })
 	f.fields = sync.OnceValue(func() map[int][]*ast.Field { return indexFields(f.syntax) })
 	if s.texts == nil {
 		s.texts = map[string]*file{}
 	}
 	s.texts[path] = f
-	return f.text, nil
 }
 
 // Parsed records the syntax of a file that Text has read.
@@ -209,6 +214,9 @@ func (s *Set) Source(pos token.Pos, name string) (string, error) {
 
 // Name spells an absolute path the way the user spelt the arguments.
 func (s *Set) Name(path string) string {
+	if name, foreign := strings.CutPrefix(path, foreignPrefix); foreign {
+		return name
+	}
 	for _, arg := range s.Arguments {
 		if path == arg.Path {
 			return arg.Name

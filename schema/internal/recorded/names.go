@@ -1,0 +1,171 @@
+package recorded
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/stackoutputs"
+	"github.com/kac-project/kac/schema/internal/files"
+)
+
+// The names under which CUE sees the outputs, which are those of the flags too.
+const (
+	terraformRoot = "terraform"
+	stacksRoot    = "outputs"
+)
+
+// Names is what `terraform` and `outputs` hold, and where the input refers to it.
+// After Link it is safe for concurrent use.
+type Names struct {
+	files      *files.Set
+	terraform  map[string]ast.Expr // nil without the flag
+	stacks     *ast.StructLit      // likewise
+	withheld   map[[2]string]refusal
+	scope      *ast.StructLit
+	references map[line][]reference // by the lines that they touch
+}
+
+// refusal says why an output, which is keyed by root and name, is not in sight.
+type refusal struct{ why, hint string }
+
+type line struct {
+	file   string
+	number int
+}
+
+// NewNames returns names that hold nothing yet.
+func NewNames(set *files.Set) *Names {
+	return &Names{files: set, withheld: map[[2]string]refusal{}, references: map[line][]reference{}}
+}
+
+// AddTerraform adds one file's outputs.
+func (n *Names) AddTerraform(outputs []Output) {
+	if n.terraform == nil {
+		n.terraform = map[string]ast.Expr{}
+	}
+	for _, output := range outputs {
+		key, earlier := [2]string{terraformRoot, output.Name}, n.terraform[output.Name]
+		switch {
+		case output.Value == nil:
+			n.withheld[key] = refusal{"is marked sensitive, and a bundle holds no secrets",
+				"if it is no secret, wrap it in nonsensitive() in Terraform"}
+		case earlier != nil && !slices.Equal(tokens(earlier), tokens(output.Value)):
+			n.withheld[key] = refusal{fmt.Sprintf("has one value in %s and another in %s",
+				n.files.Position(earlier.Pos()).File, n.files.Position(output.Pos).File), "rename one of the outputs"}
+		default:
+			n.terraform[output.Name] = output.Value
+		}
+	}
+}
+
+// AddStacks adds all the stacks. An output is in sight under its stack, and on its own if it has
+// one value. Stacks of one name in several regions stand under their regions.
+func (n *Names) AddStacks(stacks []stackoutputs.Stack) {
+	byName := map[string]map[string]stackoutputs.Stack{}
+	var current []stackoutputs.Stack
+	for _, s := range slices.Backward(stacks) { // of a stack that was saved twice, the later counts
+		if _, seen := byName[s.Name][s.Region]; seen && s.Name != "" {
+			continue
+		}
+		if byName[s.Name] == nil {
+			byName[s.Name] = map[string]stackoutputs.Stack{}
+		}
+		byName[s.Name][s.Region], current = s, append(current, s)
+	}
+
+	top, values := map[string]ast.Expr{}, map[string]string{}
+	homes, repeated := map[string][]string{}, map[string]bool{}
+	for _, s := range current {
+		home := step{name: s.Name}.String()
+		if len(byName[s.Name]) > 1 {
+			home += step{name: s.Region}.String()
+		}
+		for name, value := range s.Outputs {
+			if other, seen := values[name]; seen && other != value {
+				repeated[name] = true
+			}
+			values[name], top[name] = value, ast.NewString(value)
+			if s.Name != "" {
+				homes[name] = append(homes[name], stacksRoot+home+step{name: name}.String())
+			}
+		}
+	}
+	for name := range repeated {
+		hint := "save the stacks whole, without --query, so that they have names"
+		if choices := slices.Sorted(slices.Values(homes[name])); choices != nil {
+			hint = "name the stack: " + strings.Join(choices[:min(len(choices), mostListed)], " or ")
+		}
+		n.withheld[[2]string{stacksRoot, name}] = refusal{"has different values in several stacks", hint}
+		delete(top, name)
+	}
+	delete(byName, "")
+	for name, regions := range byName {
+		byRegion := map[string]ast.Expr{}
+		for region, s := range regions {
+			outputs := map[string]ast.Expr{}
+			for name, value := range s.Outputs {
+				outputs[name] = ast.NewString(value)
+			}
+			byRegion[region] = object(outputs)
+			top[name] = byRegion[region]
+		}
+		if len(regions) > 1 {
+			top[name] = object(byRegion)
+		}
+		delete(n.withheld, [2]string{stacksRoot, name})
+	}
+	n.stacks = object(top)
+}
+
+func object(values map[string]ast.Expr) *ast.StructLit {
+	result := ast.NewStruct()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		addField(result, name, values[name])
+	}
+	return result
+}
+
+// Syntax returns the struct of the roots whose flag was given. It is for after the files are added.
+func (n *Names) Syntax() *ast.StructLit {
+	n.scope = ast.NewStruct()
+	if n.terraform != nil {
+		maps.DeleteFunc(n.terraform, func(name string, _ ast.Expr) bool { return n.withheld[[2]string{terraformRoot, name}] != refusal{} })
+		addField(n.scope, terraformRoot, object(n.terraform))
+	}
+	if n.stacks != nil {
+		addField(n.scope, stacksRoot, n.stacks)
+	}
+	return n.scope
+}
+
+// Link finds the input's references, once it is parsed. It refuses those to withheld outputs here,
+// because CUE would take them for absent, and a default would hide that.
+func (n *Names) Link() (faults diag.List) {
+	if len(n.scope.Elts) == 0 {
+		return nil
+	}
+	var all []reference
+	ends := map[*ast.Ident]bool{}
+	n.files.Walk(func(node ast.Node) bool {
+		// The walk meets a whole chain before its parts.
+		if r, ok := chain(node); ok && len(r.steps) > 0 && !ends[r.root] {
+			ends[r.root], all = true, append(all, r)
+		}
+		return true
+	})
+	for _, r := range all {
+		start := n.files.Position(r.root.Pos())
+		for number := start.Line; number <= r.steps[len(r.steps)-1].pos.Line(); number++ {
+			n.references[line{start.File, number}] = append(n.references[line{start.File, number}], r)
+		}
+		if refused, ok := n.withheld[[2]string{r.root.Name, r.steps[0].name}]; ok {
+			faults.Errorf(nil, "%s %s", r.path(1), refused.why).WithHint("%s", refused.hint).Position = n.files.Position(r.steps[0].pos)
+		}
+	}
+	return faults
+}
