@@ -2,6 +2,7 @@ package lab
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 	"sync/atomic"
@@ -10,6 +11,17 @@ import (
 	"github.com/kac-project/kac/testdata/lab/internal/cloud"
 	"github.com/kac-project/kac/testdata/lab/internal/supply"
 )
+
+// testWrongSignature shows that machines get answers because they sign correctly.
+func (l *lab) testWrongSignature(t *testing.T) {
+	const get = `source /opt/kac/lib/common.sh; %s s3 lab/credentials/workers/ca.crt`
+	worker := l.worker("ignition")
+	run(t, worker, fmt.Sprintf(get, ""))
+	_, err := worker.Run(fmt.Sprintf(get, "KAC_REGION=us-east-1"))
+	if refusals := l.cloud.TakeRefusals(); err == nil || len(refusals) != 1 || refusals[0].Code != "SignatureDoesNotMatch" {
+		t.Errorf("a request that was signed for another region ended with %v, and the refusals are %+v", err, refusals)
+	}
+}
 
 // testMissingRule shows that pod traffic passes because of an emitted rule, and not because the lab lets all through.
 func (l *lab) testMissingRule(t *testing.T) {

@@ -49,6 +49,7 @@ func TestLab(t *testing.T) {
 		{"plugin", l.testPlugin},
 		{"addons", l.testAddons},
 		{"isolation", l.testIsolation},
+		{"static-worker", l.testStaticWorker},
 		{"reboot", l.testReboot},
 		{"replace-controller", l.testReplaceController},
 		{"replace-etcd", l.testReplaceEtcd},
@@ -58,6 +59,7 @@ func TestLab(t *testing.T) {
 		{"restore", l.testRestore},
 		{"renew", l.testRenew},
 		{"second-ca", l.testSecondCA},
+		{"wrong-signature", l.testWrongSignature},
 		{"missing-rule", l.testMissingRule},
 		{"wrong-checksum", l.testWrongChecksum},
 	} {
@@ -89,6 +91,7 @@ func newLab(t *testing.T) *lab {
 	check(t, err)
 	host, err := machine.NewHost(box, l.Root, l.Ignition+"/ignition", cloud.Environment())
 	check(t, err)
+	check(t, host.Lend(l.Conda+"/lib/libseccomp.so.2")) // upstream's runc is static, and conda's looks there
 	l.cloud, err = cloud.New(host, region)
 	check(t, err)
 	l.mirror, err = supply.NewMirror(l.Supplies)

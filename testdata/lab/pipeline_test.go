@@ -24,9 +24,15 @@ type manifest struct {
 		DependsOn      []string
 		Tags           map[string]string
 	}
+	Hosts []struct {
+		Configs     []string
+		Credentials []string
+		Settings    map[string]stackOutput
+	}
 }
 
-type stackOutput struct{ Stack, Output string }
+// stackOutput is an output of a stack, or else the text in Value.
+type stackOutput struct{ Stack, Output, Value string }
 
 func (l *lab) path(names ...string) string {
 	return filepath.Join(append([]string{l.dir}, names...)...)

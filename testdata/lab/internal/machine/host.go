@@ -65,6 +65,15 @@ func NewHost(box sandbox.Sandbox, root, ignition string, environment []string) (
 	return h, errors.Join(faults...)
 }
 
+// Lend puts a file of the host into every machine's image, at the same path.
+func (h *Host) Lend(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return writeFile(h.layer+path, string(data))
+}
+
 // AddAddress lets the sandbox listen and call at another address.
 func (h *Host) AddAddress(ip netip.Addr) error {
 	return h.ip(fmt.Sprintf("address add %s dev lo", ip))
