@@ -131,8 +131,13 @@ func (l *lab) report(t *testing.T) {
 		}
 		t.Logf("%s:\n%s", i.Name, shell.Tail(text, 12))
 	}
-	pods, err := l.kubectl("get", "nodes,pods", "--all-namespaces", "--output", "wide", "--request-timeout", "5s")
-	t.Logf("%s%v\nAWS refused: %+v\nthe machines' whole logs are in %s", pods, err, l.cloud.TakeRefusals(), l.Logs)
+	for _, controller := range l.controllers() {
+		if pods, err := controller.Run(localKubectl + " get nodes,pods --all-namespaces --output wide --request-timeout 5s"); err == nil {
+			t.Log("\n" + pods)
+			break
+		}
+	}
+	t.Logf("AWS refused: %+v\nthe machines' whole logs are in %s", l.cloud.TakeRefusals(), l.Logs)
 	if *hold > 0 {
 		log.Printf("failed; holding the machines for %s, with the cluster's folder at %s", *hold, l.dir)
 		time.Sleep(*hold)

@@ -25,7 +25,7 @@ pretend sys/kernel/panic 10
 pretend sys/kernel/panic_on_oops 1
 pretend sys/kernel/random/boot_id "$(cat /proc/sys/kernel/random/uuid)"
 pretend cmdline ''
-[ ! -e /proc/swaps ] || pretend swaps 'Filename Type Size Used Priority'
+[ ! -e /proc/swaps ] || pretend swaps "$(head -n 1 /proc/swaps)"
 
 mount -t sysfs -o ro sysfs root/sys
 mount -t tmpfs -o mode=755 tmpfs root/sys/fs/cgroup

@@ -50,6 +50,7 @@ func NewHost(box sandbox.Sandbox, root, ignition string, environment []string) (
 		writeFile(h.layer+"/etc/environment", strings.Join(environment, "\n")+"\n"),
 		writeFile(h.layer+"/etc/resolv.conf", "nameserver "+Router.String()+"\n"),
 		os.MkdirAll(h.layer+"/etc/systemd/system", 0o755),
+		os.MkdirAll(h.layer+"/usr/lib/modules", 0o755), // kube-proxy mounts it
 		os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0),
 		// As on EC2, a machine cannot send from another's address.
 		os.WriteFile("/proc/sys/net/ipv4/conf/all/rp_filter", []byte("1"), 0),

@@ -79,6 +79,19 @@ func (groups Cgroups) Make() error {
 	return nil
 }
 
+// weigh gives the groups the claim on the processors that so many processes have.
+func (groups Cgroups) weigh(processes int) error {
+	for _, group := range groups {
+		switch {
+		case slices.Contains(strings.Split(group.Controllers, ","), "cpu"):
+			return os.WriteFile(group.dir+"/cpu.shares", []byte(strconv.Itoa(processes*1024)), 0)
+		case group.MountPoint == cgroupRoot:
+			return os.WriteFile(group.dir+"/cpu.weight", []byte(strconv.Itoa(processes*100)), 0)
+		}
+	}
+	return nil
+}
+
 func copyValue(from, to, name string) error {
 	value, err := os.ReadFile(filepath.Join(from, name))
 	if err != nil {

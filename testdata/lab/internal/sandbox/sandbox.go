@@ -90,5 +90,9 @@ func Enter(nameServer string) (Sandbox, error) {
 	if s.Cgroups, err = labCgroups(); err != nil {
 		return s, err
 	}
-	return s, s.Cgroups.Make()
+	if err := s.Cgroups.Make(); err != nil {
+		return s, err
+	}
+	// On a busy host a group counts as one process, and the machines would miss their leases.
+	return s, s.Cgroups.weigh(8)
 }
