@@ -103,6 +103,7 @@ func (m *machine) keepAuditLog(s spec.Audit, flags flagSet) map[string]spec.Comp
 	} else if rules, _ := s.Policy["rules"].([]any); len(rules) == 0 {
 		m.report.Errorf(m.kubernetes.At("audit", "policy"), "the API server exits on a policy without rules")
 	}
+	checkConfig(m.report, "Policy", s.Policy, m.plan.Version, within(m.kubernetes, "audit", "policy"))
 	m.write(auditPolicyFolder+"/policy.yaml", documents(spec.MapOver(s.Policy, policy)))
 	flags.fixed["audit-policy-file"], flags.fixed["audit-log-maxage"] = auditPolicyFolder+"/policy.yaml", strconv.Itoa(s.MaxAgeDays)
 	flags.defaults["audit-log-path"] = auditLogFolder + "/audit.log"

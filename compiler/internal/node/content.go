@@ -38,6 +38,7 @@ func (c contentChecker) check(r *role.Role) {
 	if r.Kind != role.Etcd {
 		checkLabels(r, c.report)
 		checkTaints(r, c.report)
+		checkConfig(c.report, "KubeletConfiguration", r.Kubelet.Config, r.Version, within(r.Origins, "kubelet", "config"))
 	}
 }
 

@@ -120,6 +120,7 @@ func (m *machine) clusterConfiguration() spec.Document {
 func (m *machine) kubeProxyConfiguration() spec.Document {
 	k := m.spec.Kubernetes
 	m.refuseKeys(k.KubeProxy.Config, reserving("apiVersion kind", map[string]string{"clusterCIDR": "network.podCIDR"}), m.kubernetes, "kubeProxy")
+	checkConfig(m.report, "KubeProxyConfiguration", k.KubeProxy.Config, k.Version, within(m.kubernetes, "kubeProxy", "config"))
 	if len(k.KubeProxy.Config) > 0 && slices.Contains(k.Kubeadm.SkipPhases, "addon/kube-proxy") {
 		m.report.Errorf(m.kubernetes.At("kubeProxy", "config"), "there is no kube-proxy to configure").
 			WithNote(m.kubernetes.At("kubeadm", "skipPhases"), "it is left out here")
