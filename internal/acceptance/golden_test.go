@@ -60,3 +60,12 @@ func write(t *testing.T, b *bundle.Bundle, out string) {
 		t.Fatal(err)
 	}
 }
+
+func read(t *testing.T, file string) string {
+	t.Helper()
+	contents, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(contents)
+}
