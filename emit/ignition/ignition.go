@@ -3,10 +3,15 @@ package ignition
 
 import (
 	"bytes"
-	"errors"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	clarketm "github.com/clarketm/json"
+	"github.com/coreos/butane/base/util"
 	base "github.com/coreos/butane/base/v0_5"
 	"github.com/coreos/butane/config/common"
 	fcos "github.com/coreos/butane/config/fcos/v1_5"
@@ -25,10 +30,15 @@ var options = common.TranslateOptions{NoResourceAutoCompression: true}
 // Render returns the config. beneath is the config that a machine merges it over, or nil.
 func Render(config, beneath *plan.Config) ([]byte, diag.List) {
 	var faults diag.List
-	translated, findings, err := translate(config)
+	translated, err := outlineOf(config)
 	if err != nil {
-		faults.Errorf(config.At, "Butane refuses the config of %s: %v", config.Name, errors.Join(err, errors.New(strings.TrimSpace(findings.String()))))
+		faults.Errorf(config.At, "Butane refuses the config of %s: %v", config.Name, err)
 		return nil, faults
+	}
+	translated.Storage.Files = slices.Clone(translated.Storage.Files)
+	for i, file := range config.Files {
+		url, _, _ := util.MakeDataURL([]byte(file.Contents), nil, false) // only compression can fail
+		translated.Storage.Files[i].Contents.Source = &url
 	}
 	if config.Butane != "" {
 		translated = mergeSnippet(translated, config, beneath, &faults)
@@ -36,11 +46,35 @@ func Render(config, beneath *plan.Config) ([]byte, diag.List) {
 	return marshal(translated), faults
 }
 
-func translate(config *plan.Config) (types.Config, report.Report, error) {
+// outlines holds Butane's results by outlineKey. It is the slowest step of a compile, and most pools differ only in what their files hold.
+var outlines sync.Map
+
+// outlineOf returns the config with every file empty. The result is shared, and so read-only.
+func outlineOf(config *plan.Config) (types.Config, error) {
+	outline, _ := outlines.LoadOrStore(outlineKey(config), sync.OnceValues(func() (types.Config, error) {
+		translated, findings, err := translateOutline(config)
+		if err != nil {
+			err = fmt.Errorf("%w: %s", err, strings.TrimSpace(findings.String()))
+		}
+		return translated, err
+	}))
+	return outline.(func() (types.Config, error))()
+}
+
+func outlineKey(config *plan.Config) [sha256.Size]byte {
+	outline := plan.Config{OS: config.OS, Units: config.Units, AuthorizedKeys: config.AuthorizedKeys, Masks: config.Masks}
+	for _, file := range config.Files {
+		outline.Files = append(outline.Files, plan.File{Path: file.Path, Mode: file.Mode})
+	}
+	text, _ := json.Marshal(outline) // it holds only text, numbers and booleans
+	return sha256.Sum256(text)
+}
+
+func translateOutline(config *plan.Config) (types.Config, report.Report, error) {
 	var source base.Config
 	for _, file := range config.Files {
 		source.Storage.Files = append(source.Storage.Files, base.File{
-			Path: file.Path, Mode: new(int(file.Mode)), Overwrite: new(true), Contents: base.Resource{Inline: &file.Contents},
+			Path: file.Path, Mode: new(int(file.Mode)), Overwrite: new(true), Contents: base.Resource{Inline: new("")},
 		})
 	}
 	for _, path := range config.Masks {

@@ -38,6 +38,8 @@ func (c contentChecker) check(r *role.Role) {
 	if r.Kind != role.Etcd {
 		checkLabels(r, c.report)
 		checkTaints(r, c.report)
+	}
+	if r.Kind != role.Etcd && r.OS != spec.Bottlerocket { // which takes fewer fields, and says so itself
 		checkConfig(c.report, "KubeletConfiguration", r.Kubelet.Config, r.Version, within(r.Origins, "kubelet", "config"))
 	}
 }
