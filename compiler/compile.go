@@ -25,12 +25,14 @@ type compilation struct {
 	// inherited is what each kind of role gets from `machines` and from plugins.
 	inherited map[role.Kind]spec.Machine
 	nodes     *node.Builder // nil under EKS
+	// imageUsers holds the first role to use each pinned image.
+	imageUsers map[string]*role.Role
 }
 
 // Compile plans a cluster. The plan is nil if the list holds errors.
 func Compile(cluster *spec.Cluster) (*plan.Plan, diag.List) {
 	own := *cluster // plugins' settings are merged into it
-	c := &compilation{spec: &own}
+	c := &compilation{spec: &own, imageUsers: map[string]*role.Role{}}
 
 	c.planCluster()
 	c.planRanges()

@@ -54,6 +54,9 @@ func (c *compilation) planEndpoints() {
 			c.checkDNSName(name, s.DNSName, names[:i])
 			p.ServerNames = append(p.ServerNames, s.DNSName)
 		}
+		for j, extra := range s.ExtraNames {
+			c.checkNameLength(endpointField(name, "extraNames").Index(j), extra)
+		}
 		p.ServerNames = append(p.ServerNames, s.ExtraNames...)
 		p.Endpoints = append(p.Endpoints, endpoint)
 	}
@@ -126,6 +129,7 @@ func (c *compilation) existingEndpoint(name string, s spec.APIEndpoint) plan.End
 		c.refuse(endpointField(name), "kac sets no firewall for an existing endpoint, unless the controllers join its targetGroupARN", "allowedCIDRs")
 	}
 	c.checkARN(endpointField(name, "existing", "targetGroupARN"), string(s.Existing.TargetGroupARN))
+	c.checkNameLength(endpointField(name, "existing", "address"), s.Existing.Address)
 	c.plan.ServerNames = append(c.plan.ServerNames, s.Existing.Address)
 	return plan.Endpoint{Host: plan.Text(s.Existing.Address), Port: s.Existing.Port}
 }
@@ -135,14 +139,18 @@ func (c *compilation) checkDNSName(endpoint, name string, earlier []string) {
 	if _, err := netip.ParseAddr(name); err == nil {
 		c.report.Errorf(at, "%s is an address, not a name", name).WithHint("put it in extraNames, or in existing.address")
 	}
-	longest := slices.MaxFunc(strings.Split(name, "."), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
-	if len(name) > longestDNSName || len(longest) > longestDNSLabel {
-		c.report.Errorf(at, "a DNS name has at most %d characters, and %d between dots", longestDNSName, longestDNSLabel)
-	}
+	c.checkNameLength(at, name)
 	for _, other := range earlier {
 		// The same name in two zones is split-horizon DNS.
 		if o := c.spec.APIEndpoints[other]; o.DNSName == name && o.HostedZoneID == c.spec.APIEndpoints[endpoint].HostedZoneID {
 			c.report.Errorf(at, "two endpoints have the name %s", name).WithNote(endpointField(other, "dnsName"), "the other is here")
 		}
+	}
+}
+
+func (c *compilation) checkNameLength(at diag.Path, name string) {
+	longest := slices.MaxFunc(strings.Split(name, "."), func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	if len(name) > longestDNSName || len(longest) > longestDNSLabel {
+		c.report.Errorf(at, "a DNS name has at most %d characters, and %d between dots", longestDNSName, longestDNSLabel)
 	}
 }

@@ -66,6 +66,11 @@ func (c *compilation) planControlPlaneHosts(seen map[string]diag.Path) {
 	c.refuse(etcdField(), why, append(slices.Clip(launchFields), "members", "dataVolume")...)
 	c.refuse(etcdField(), "etcd runs on controllers.hosts: set this under controllers",
 		"os", "architecture", "ssh", "files", "units", "butane", "labels", "taints", "kubelet", "registryMirrors", "containerd", "pullFromECR")
+	if len(c.spec.NodePools) == 0 {
+		const unused = "this is for machines that kac starts, and with controllers.hosts and no nodePools it starts none"
+		c.refuse(diag.At("machines"), unused, launchFields...)
+		c.refuse(diag.At("machines", "ssh"), unused, "keyName", "allowedCIDRs")
+	}
 	if len(c.spec.APIEndpoints) == 0 {
 		c.report.Errorf(controllersField("hosts"), "nodes need one address for the API servers on these hosts").
 			WithHint(`add apiEndpoints: default: existing: {address: "...", port: 6443}`)

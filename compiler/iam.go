@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
@@ -65,12 +64,14 @@ func (c *compilation) statement(at diag.Path, name string, s spec.Statement) pla
 	}
 	statement := plan.Statement{Reason: name, Deny: s.Effect == "Deny", Actions: s.Actions, Resources: c.expressions(at.Field("resources"), s.Resources)}
 	for i, resource := range statement.Resources {
-		if text, ok := resource.Literal(); ok && text != "*" && !strings.HasPrefix(text, "arn:") {
-			c.report.Errorf(at.Field("resources").Index(i), `a resource is an ARN or "*", not %q`, text)
+		if text, ok := resource.Literal(); ok && text != "*" {
+			c.checkResource(at.Field("resources").Index(i), text)
 		}
 	}
 	for _, operator := range sortedKeys(s.Conditions) {
+		c.checkOperator(at.Field("conditions", operator), operator, len(s.Conditions[operator]))
 		for _, key := range sortedKeys(s.Conditions[operator]) {
+			c.checkConditionKey(at.Field("conditions", operator, key), key, len(s.Conditions[operator][key]))
 			values := c.expressions(at.Field("conditions", operator, key), s.Conditions[operator][key])
 			statement.Conditions = append(statement.Conditions, plan.Condition{Operator: operator, Key: key, Values: values})
 		}
@@ -82,9 +83,8 @@ func (c *compilation) expressions(at diag.Path, expressions []spec.Expression) [
 	values := make([]plan.Value, len(expressions))
 	for i, expression := range expressions {
 		values[i] = plan.Expression(expression)
-		if text, _ := values[i].Literal(); strings.Contains(text, dynamicReference) {
-			c.refuseDynamicReference(at.Index(i))
-		}
+		text, _ := values[i].Literal()
+		c.checkPolicyText(at.Index(i), text)
 	}
 	return values
 }

@@ -45,6 +45,18 @@ func (c *compilation) imageLookup(r *role.Role) plan.ImageLookup {
 	return lookup
 }
 
+// checkPinnedImage refuses one image for two architectures or systems, which inheriting imageID easily gives.
+func (c *compilation) checkPinnedImage(r *role.Role) {
+	switch first := c.imageUsers[r.ImageID]; {
+	case r.ImageID == "":
+	case first == nil:
+		c.imageUsers[r.ImageID] = r
+	case first.Architecture != r.Architecture || first.OS != r.OS:
+		c.report.Errorf(r.At("imageID"), "one image cannot be %s on %s for %s, and %s on %s for %s", first.OS, first.Architecture, first.Name, r.OS, r.Architecture, r.Name).
+			WithHint("give %s an imageID of its own", r.Path())
+	}
+}
+
 // rootDevice is the name that the OS's images give their root volume. Under another, the settings would make a second volume.
 func rootDevice(os spec.OS) string {
 	if os == spec.Ubuntu {

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
@@ -26,6 +27,15 @@ func (c *compilation) joinSecurityGroups(group *plan.Group, r *role.Role, shared
 		repeats(c, r.At("securityGroupIDs"), r.SecurityGroupIDs, i)
 		group.SecurityGroups = append(group.SecurityGroups, plan.Existing(id))
 	}
+}
+
+func (c *compilation) checkKeyName(r *role.Role) {
+	const longest = 255
+	name := r.SSH.KeyName
+	if len(name) > longest || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
+		c.report.Errorf(r.At("ssh", "keyName"), "a key pair's name has at most %d ASCII characters, on one line", longest)
+	}
+	c.checkLiteral(r.Origins, name, "ssh", "keyName")
 }
 
 func (c *compilation) ownFirewall(r *role.Role) *plan.SecurityGroup {
@@ -61,7 +71,11 @@ func (c *compilation) ownFirewall(r *role.Role) *plan.SecurityGroup {
 func (c *compilation) ports(at diag.Path, protocol string, port, toPort int) (from, to int) {
 	switch {
 	case protocol != "tcp" && protocol != "udp":
-		c.refuse(at, "only tcp and udp have ports", "port", "toPort")
+		for _, field := range []string{"port", "toPort"} {
+			if c.given(at.Field(field)) {
+				c.report.Errorf(at.Field(field), "only tcp and udp have ports").WithNote(at.Field("protocol"), "the protocol is set here")
+			}
+		}
 		return 0, 0
 	case port == 0:
 		c.report.Errorf(at, "a %s rule needs a port", protocol)

@@ -1,11 +1,15 @@
 package compiler
 
 import (
+	"strconv"
+
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
+
+const lowestSpotPrice = 0.001 // US dollars an hour
 
 func (c *compilation) planPools() {
 	for _, name := range sortedKeys(c.spec.NodePools) {
@@ -69,6 +73,9 @@ func (c *compilation) poolSpot(r *role.Role, s spec.NodePool, most int) *plan.Sp
 	}
 	if r.Tenancy != "default" {
 		c.report.Errorf(r.Path().Field("spot"), "spot instances cannot have %s tenancy", r.Tenancy).WithNote(r.At("tenancy"), "the tenancy is set here")
+	}
+	if price, err := strconv.ParseFloat(s.SpotMaxPrice, 64); err == nil && price <= lowestSpotPrice {
+		c.report.Errorf(r.Path().Field("spotMaxPrice"), "EC2 takes only a price above %v", lowestSpotPrice).WithHint("leave it out to pay up to the on-demand price")
 	}
 	if s.OnDemandBase > most {
 		c.report.Errorf(r.Path().Field("onDemandBase"), "%d is more than the pool's %d machines", s.OnDemandBase, most)

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/node"
@@ -62,11 +63,12 @@ func (c *compilation) newGroup(r *role.Role, sharedGroup string) plan.Group {
 		IAM:                  c.machineRole(r),
 	}
 	group.Image = plan.Image{OS: r.OS, Architecture: r.Architecture, ID: r.ImageID}
+	c.checkPinnedImage(r)
 	if c.selfManaged() {
 		group.Image.Lookup = c.imageLookup(r)
 	}
 	c.checkMachineTags(r)
-	c.checkLiteral(r.Origins, r.SSH.KeyName, "ssh", "keyName")
+	c.checkKeyName(r)
 	c.joinSecurityGroups(&group, r, sharedGroup)
 	return group
 }
@@ -105,7 +107,10 @@ func (c *compilation) planControllers() {
 	}
 	for _, name := range sortedKeys(c.spec.APIEndpoints) {
 		if existing := c.spec.APIEndpoints[name].Existing; existing != nil && existing.TargetGroupARN != "" {
-			group.TargetGroups = append(group.TargetGroups, plan.Existing(existing.TargetGroupARN))
+			// Two names of one load balancer share its target group.
+			if target := plan.Existing(existing.TargetGroupARN); !slices.ContainsFunc(group.TargetGroups, func(v plan.Value) bool { return reflect.DeepEqual(v, target) }) {
+				group.TargetGroups = append(group.TargetGroups, target)
+			}
 		}
 	}
 	c.boot(&group, r, c.nodes.Controllers(r, group.Disks))

@@ -76,6 +76,8 @@ func (c *compilation) checkTag(at func() diag.Path, key, value string) bool {
 		c.report.Errorf(at(), "a tag's value has at most %d characters", longestTagValue)
 	case strings.HasPrefix(strings.ToLower(key), "aws:"):
 		c.report.Errorf(at(), `AWS reserves keys that start with "aws:"`)
+	case strings.ContainsFunc(key+value, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }):
+		c.report.Errorf(at(), "Auto Scaling takes no control characters in a tag")
 	case key == c.clusterTag():
 		c.report.Errorf(at(), "kac sets this tag itself, on just the resources that the cloud controller must find")
 	case strings.Contains(key, dynamicReference), strings.Contains(value, dynamicReference):

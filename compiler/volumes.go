@@ -37,14 +37,23 @@ const (
 	extraDevices = "ghijklmnop"
 )
 
+// imageGiB is the size of the role's image: EC2 launches nothing on a smaller volume. Flatcar's has
+// had 13 GiB since release 4593.2.0, and Fedora CoreOS's is from image-base.yaml in its config.
+func imageGiB(r *role.Role) int {
+	if r.ImageID != "" {
+		return smallestRootGiB
+	}
+	return cmp.Or(map[spec.OS]int{spec.Flatcar: 13, spec.FedoraCoreOS: 10}[r.OS], smallestRootGiB)
+}
+
 func (c *compilation) disks(r *role.Role) []plan.Disk {
 	root := r.RootVolume
 	c.checkVolume(r.Origins, root, "rootVolume")
 	if volumeTypes[root.Type].dataOnly {
 		c.report.Errorf(r.At("rootVolume", "type"), "a machine cannot boot from %s", root.Type)
 	}
-	if root.SizeGiB < smallestRootGiB {
-		c.report.Errorf(r.At("rootVolume", "sizeGiB"), "the image alone needs %d GiB", smallestRootGiB)
+	if least := imageGiB(r); root.SizeGiB < least {
+		c.report.Errorf(r.At("rootVolume", "sizeGiB"), "the %s image alone needs %d GiB", r.OS, least)
 	}
 	disks := []plan.Disk{{Volume: root, Device: rootDevice(r.OS)}}
 	if len(r.Volumes) > len(extraDevices) {
@@ -77,7 +86,8 @@ func (c *compilation) checkVolume(from role.Origins, v spec.Volume, fields ...st
 	at := func(field string) diag.Path { return from.At(slices.Concat(fields, []string{field})...) }
 	limits := volumeTypes[v.Type]
 	if v.SizeGiB < limits.leastGiB || v.SizeGiB > limits.mostGiB {
-		c.report.Errorf(at("sizeGiB"), "a volume of type %s has from %d to %d GiB, not %d", v.Type, limits.leastGiB, limits.mostGiB, v.SizeGiB)
+		c.report.Errorf(at("sizeGiB"), "a volume of type %s has from %d to %d GiB, not %d", v.Type, limits.leastGiB, limits.mostGiB, v.SizeGiB).
+			WithNote(at("type"), "the type is set here")
 	}
 	switch {
 	case v.IOPS == 0:

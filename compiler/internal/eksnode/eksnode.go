@@ -62,11 +62,6 @@ func UserData(n Node, report *diag.List) plan.Value {
 	w := &writer{Node: n, report: report, marker: fmt.Sprintf("kac%x", sha256.Sum256(written))}
 	w.refuse("Butane is for Flatcar and Fedora CoreOS", "butane")
 	w.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
-	for _, registry := range sortedKeys(n.Role.RegistryMirrors) {
-		for i, mirror := range n.Role.RegistryMirrors[registry] {
-			node.CheckURL(n.Role.At("registryMirrors", registry).Index(i), mirror, report)
-		}
-	}
 
 	render := w.amazonLinux
 	if n.Role.OS == spec.Bottlerocket {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -21,7 +22,7 @@ func (m *machine) component(field string, s spec.Component, flags flagSet, volum
 	merged := m.withUsers(flags, s.Flags, m.kubernetes, field)
 	arguments := []spec.Document{}
 	for _, name := range sortedKeys(merged) {
-		arguments = append(arguments, spec.Document{"name": name, "value": merged[name]})
+		arguments = append(arguments, spec.Document{"name": name, "value": unexpanded(merged[name])})
 		if name == "service-account-issuer" {
 			// The first issuer signs. Tokens from before there was one stay good.
 			arguments = append(arguments, spec.Document{"name": name, "value": inClusterIssuer})
@@ -49,6 +50,14 @@ func (m *machine) component(field string, s spec.Component, flags flagSet, volum
 		mounts = append(mounts, spec.Document{"name": name, "hostPath": volume.HostPath, "mountPath": volume.MountPath, "readOnly": volume.ReadOnly, "pathType": pathType})
 	}
 	return spec.Document{"extraArgs": arguments, "extraVolumes": mounts}
+}
+
+// unexpanded keeps a pod's argument as it is: the kubelet would fill in $(NAME), and turn $$ into $.
+func unexpanded(argument string) string {
+	if strings.Contains(argument, "$(") || strings.Contains(argument, "$$") {
+		return strings.ReplaceAll(argument, "$", "$$")
+	}
+	return argument
 }
 
 func (m *machine) apiServer() spec.Document {

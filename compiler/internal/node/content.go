@@ -3,6 +3,7 @@ package node
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,6 +42,20 @@ func (c contentChecker) check(r *role.Role) {
 	}
 	if r.Kind != role.Etcd && r.OS != spec.Bottlerocket { // which takes fewer fields, and says so itself
 		checkConfig(c.report, "KubeletConfiguration", r.Kubelet.Config, r.Version, within(r.Origins, "kubelet", "config"))
+		c.checkMirrors(r)
+	}
+}
+
+func (c contentChecker) checkMirrors(r *role.Role) {
+	for _, registry := range sortedKeys(r.RegistryMirrors) {
+		mirrors := r.RegistryMirrors[registry]
+		for i, mirror := range mirrors {
+			at := r.At("registryMirrors", registry).Index(i)
+			CheckURL(at, mirror, c.report)
+			if slices.Index(mirrors, mirror) < i {
+				c.report.Errorf(at, "%s is listed twice, and containerd would then use none of the mirrors", mirror)
+			}
+		}
 	}
 }
 
@@ -61,6 +76,7 @@ var privateKey = sync.OnceValue(func() *regexp.Regexp {
 
 // RefusePrivateKey keeps a key that the user pasted out of the bundle.
 func RefusePrivateKey(at diag.Path, text string, report *diag.List) {
+	text = strings.ReplaceAll(text, "\x00", "") // so that a key saved as UTF-16 shows too
 	if strings.Contains(text, "PRIVATE KEY") && privateKey().MatchString(text) {
 		report.Errorf(at, "this holds a private key, and the bundle is meant for git").
 			WithHint("keep the key in a secret store, and fetch it from a unit")

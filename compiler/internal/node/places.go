@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,10 @@ import (
 )
 
 const unitFolder = "/etc/systemd/system/"
+
+// neededFolders come with the OS or are made at boot.
+const neededFolders = "/etc/systemd/system /etc/kubernetes/manifests /etc/kubernetes/pki /etc/cni/net.d /etc/ssl/certs /opt/bin /opt/cni/bin " +
+	"/var/lib/containerd /var/lib/kubelet /var/lib/etcd /var/log /usr/local/bin /home /root /boot"
 
 // below reports whether a path is one of the folders, or inside one.
 func below(name string, folders ...string) bool {
@@ -56,10 +61,8 @@ func (m *machine) fileFault(name string) string {
 			return folder + " is a file, and cannot be a folder too"
 		}
 	}
-	for own := range m.files {
-		if below(own, name) {
-			return "this is a folder on the machine"
-		}
+	if slices.ContainsFunc(slices.AppendSeq(strings.Fields(neededFolders), maps.Keys(m.files)), func(inner string) bool { return below(inner, name) }) {
+		return "this is a folder on the machine"
 	}
 	if mount := m.mountOver(name); mount != "" {
 		return "the disk at " + mount + " would hide this file"
