@@ -49,6 +49,10 @@ func knownAddonOf(name string) knownAddon {
 // planEKSAddons plans the user's add-ons, those that the rest of the file implies, and who gets a role by which way.
 func (c *compilation) planEKSAddons() {
 	e := c.plan.EKS
+	for i := range c.plan.ServiceAccountRoles {
+		account := &c.plan.ServiceAccountRoles[i]
+		c.avoidPodIdentityOnFargate(account, account.At.Field("via"))
+	}
 	wanted := c.wantedEKSAddons()
 	for _, name := range sortedKeys(wanted) {
 		e.Addons = append(e.Addons, c.eksAddon(name, wanted[name]))
@@ -64,10 +68,6 @@ func (c *compilation) planEKSAddons() {
 	for _, identity := range identities {
 		needsAgent = needsAgent || identity.PodIdentity
 		e.OIDCProvider = e.OIDCProvider || !identity.PodIdentity
-		if profile := c.fargateProfileOf(identity.Namespace, nil); profile != nil && identity.PodIdentity && identity.ServiceAccount != "aws-node" {
-			c.report.Errorf(identity.At, "the pods of %s run on Fargate, which has no Pod Identity", identity.Namespace).
-				WithNote(profile.At, "this profile selects them").WithHint(`set via: "irsa"`)
-		}
 	}
 	for _, account := range c.plan.ServiceAccountRoles {
 		if account.PodIdentity && !slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && sameAccount(*a.Identity, account) }) {
@@ -150,6 +150,9 @@ func (c *compilation) planAddonIdentity(addon *plan.EKSAddon, s spec.EKSAddonIAM
 	if identity.ServiceAccount == "" {
 		c.report.Errorf(at, "kac does not know this add-on's service account: set serviceAccount").
 			WithHint("aws eks describe-addon-configuration names it")
+	}
+	if !known.daemon { // a DaemonSet never runs on Fargate
+		c.avoidPodIdentityOnFargate(&identity, at.Field("via"))
 	}
 	addon.Identity = &identity
 	if s.RoleARN != "" {

@@ -99,6 +99,19 @@ func (c *compilation) fargateProfileOf(namespace string, labels map[string]strin
 	return nil
 }
 
+// avoidPodIdentityOnFargate turns to IRSA where a profile takes a whole namespace, unless the user chose otherwise.
+func (c *compilation) avoidPodIdentityOnFargate(account *plan.ServiceAccountRole, via diag.Path) {
+	profile := c.fargateProfileOf(account.Namespace, nil)
+	if profile == nil || !account.PodIdentity {
+		return
+	}
+	account.PodIdentity = false
+	if c.given(via) {
+		c.report.Errorf(via, "the pods of %s run on Fargate, which has no Pod Identity", account.Namespace).
+			WithNote(profile.At, "this profile selects them").WithHint("leave via out, to use IRSA")
+	}
+}
+
 // startsNodes reports whether a pool has a machine from the start, among those that the filter passes.
 func (c *compilation) startsNodes(filter func(spec.NodePool) bool) bool {
 	for _, pool := range c.spec.NodePools {

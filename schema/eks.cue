@@ -118,7 +118,7 @@ package kac
 		// The service account's namespace. The default is the add-on's usual one, else "kube-system".
 		namespace?: #KubernetesName
 
-		// How pods get the role. The default is "podIdentity".
+		// How pods get the role. The default is "podIdentity", and "irsa" on Fargate.
 		via?: "irsa" | "podIdentity"
 
 		// An existing role, instead of a new one.

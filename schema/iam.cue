@@ -47,7 +47,7 @@ package kac
 	name?: #KubernetesName
 
 	// How pods get the role: through the cluster's token issuer, or, on EKS only, through Pod
-	// Identity. The default is "podIdentity" on EKS, else "irsa".
+	// Identity. The default is "podIdentity" on EKS outside Fargate, else "irsa".
 	via?: "irsa" | "podIdentity"
 
 	#Permissions

@@ -133,7 +133,7 @@ func (s *stack) eksOutputs() {
 	s.export("ControlPlaneSecurityGroup", "The security group that admits clients of the private endpoint", cfn.Ref(securityGroupID(s.plan.EKS.Firewall.Name)))
 	s.export("OIDCIssuer", "The issuer of service account tokens", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
 	s.output("ClusterStackName", "This stack", cfn.Ref("AWS::StackName"))
-	s.output("VPC", "The VPC", s.value(s.plan.Network.VPC))
+	s.output("VPC", "The VPC", cfn.GetAtt(securityGroupID(s.plan.EKS.Firewall.Name), "VpcId"))
 	for kind, name := range map[spec.SubnetKind]string{spec.PrivateSubnet: "SubnetsPrivate", spec.PublicSubnet: "SubnetsPublic"} {
 		var ids cfn.List
 		for _, subnet := range s.plan.Network.Subnets {

@@ -27,7 +27,7 @@ func save(t *testing.T, name string, contents []byte) string {
 	return file
 }
 
-func TestCfnLintInEveryPartition(t *testing.T) {
+func TestJudgeCfnLintInEveryPartition(t *testing.T) {
 	for region, partition := range map[string]string{"us-west-2": "aws", "cn-north-1": "aws-cn", "us-gov-west-1": "aws-us-gov"} {
 		args := []string{"--regions", region, "--template"}
 		for i, input := range []string{example(t, "eks"), example(t, "eks-existing-vpc"), everyKind} {
@@ -45,7 +45,7 @@ func TestCfnLintInEveryPartition(t *testing.T) {
 	}
 }
 
-func TestNodeadmsTypesTakeEveryNodeConfig(t *testing.T) {
+func TestJudgeNodeadmsTypesTakeEveryNodeConfig(t *testing.T) {
 	judge := filepath.Join(t.TempDir(), "nodeadm")
 	run(t, "go", "build", "-C", "../../testdata/nodeadm", "-o", judge)
 	var config []byte
@@ -67,7 +67,7 @@ func TestNodeadmsTypesTakeEveryNodeConfig(t *testing.T) {
 	}
 }
 
-func TestShellcheck(t *testing.T) {
+func TestJudgeShellcheck(t *testing.T) {
 	const scripts = "../../compiler/internal/eksnode/scripts/"
 	run(t, "shellcheck", scripts+"mount.sh", scripts+"signal.sh")
 }

@@ -157,6 +157,15 @@ func TestAutoModeAndFargate(t *testing.T) {
 	template(t, b, "addons").properties("AddonCoredns").at("ConfigurationValues").is(`"{\"computeType\":\"Fargate\"}"`)
 }
 
+func TestRolesOnFargateUseIRSA(t *testing.T) {
+	b := mustCompile(t, base+`nodePools: p: {}, addons: loadBalancerController: {}, eks: addons: "aws-efs-csi-driver": {}
+		eks: fargateProfiles: system: selectors: [{namespace: "kube-system"}]`)
+	for _, stack := range []string{"control-plane", "addons"} {
+		template(t, b, stack).holds("sts:AssumeRoleWithWebIdentity", true)
+		template(t, b, stack).holds("PodIdentity", false)
+	}
+}
+
 func TestPoolEditsAreLocal(t *testing.T) {
 	before := mustCompile(t, example(t, "eks"))
 	after := mustCompile(t, example(t, "eks")+`nodePools: custom: labels: more: "yes"`)
