@@ -391,7 +391,7 @@ retry() {
 apply() { retry kubectl apply --server-side --force-conflicts --field-manager "$1" -f "$2"; }
 
 apply_addons() {
-  local i server ca role addon repository
+  local i server ca role addon repository adopt=
   manifest -e '.addons // .eks.serviceAccounts' >/dev/null || return 0
   server=$(value .eks.endpoint)
   ca=$(value .eks.certificateAuthority)
@@ -408,6 +408,7 @@ apply_addons() {
       {apiVersion: "v1", kind: "Namespace", metadata: {name: .namespace}},
       {apiVersion: "v1", kind: "ServiceAccount", metadata: {name, namespace, annotations: {"eks.amazonaws.com/role-arn": $role}}}]}' >"$work/account.json"
     apply kac-roles "$work/account.json"
+    adopt=--take-ownership # or Helm would refuse a chart that holds this service account too
   done
   for i in $(manifest '.addons // [] | keys[]'); do
     addon=".addons[$i]"
@@ -415,7 +416,7 @@ apply_addons() {
     if manifest -e "$addon.release" >/dev/null; then
       repository=$(manifest "$addon.release.repository // empty")
       retry helm upgrade --install "$(manifest "$addon.release.name")" "$(manifest "$addon.release.chart")" ${repository:+--repo "$repository"} \
-        --version "$(manifest "$addon.release.version")" --namespace "$(manifest "$addon.release.namespace")" --create-namespace \
+        --version "$(manifest "$addon.release.version")" --namespace "$(manifest "$addon.release.namespace")" --create-namespace ${adopt:+"$adopt"} \
         --values "$bundle/$(manifest "$addon.file")"
     else
       apply kac "$bundle/$(manifest "$addon.file")"
