@@ -128,6 +128,23 @@ func (s *stack) finish() {
 		slices.Sort(resource.DependsOn)
 	}
 	s.Capabilities = capabilities(s.Template)
+	for _, output := range s.Template.Outputs {
+		if holdsImport(output.Value) {
+			// cfn-lint warns of an output that repeats another stack's. Here that is meant: a reader
+			// finds a cluster's IDs in one place, whoever made the things.
+			s.Template.Metadata = cfn.Object{"cfn-lint": cfn.Object{"config": cfn.Object{"ignore_checks": cfn.List{"W6001"}}}}
+		}
+	}
+}
+
+func holdsImport(value any) bool {
+	switch value := value.(type) {
+	case cfn.Object:
+		return value["Fn::ImportValue"] != nil || slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsImport)
+	case cfn.List:
+		return slices.ContainsFunc(value, holdsImport)
+	}
+	return false
 }
 
 // inFixedZone tells cfn-lint that the resource names its zone on purpose: one looked up at deploy time could move it.

@@ -32,6 +32,7 @@ type Stack struct {
 type Template struct {
 	AWSTemplateFormatVersion string
 	Description              string
+	Metadata                 Object               `json:",omitempty"`
 	Outputs                  map[string]Output    `json:",omitempty"`
 	Parameters               map[string]Parameter `json:",omitempty"`
 	Resources                map[string]*Resource
