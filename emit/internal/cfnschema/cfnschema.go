@@ -1,4 +1,5 @@
-// Package cfnschema holds AWS's schemas of CloudFormation resource types, and checks properties against them.
+// Package cfnschema holds AWS's schemas of CloudFormation resource types, and checks properties
+// against them with santhosh-tekuri/jsonschema.
 //
 // data/index.txt gives each type's place in data/schemas.bin. An entry there is deflated text: a line
 // of JSON for the type, then a line for each definition that it refers to, as "Name JSON". Nothing is

@@ -168,6 +168,16 @@ func TestValidateAWSTypes(t *testing.T) {
 func TestValidateKeywords(t *testing.T) {
 	for _, c := range []struct{ schema, good, bad, want string }{
 		{`{"maximum": 5}`, `"5"`, `6`, "P: must be at most 5, not 6"},
+		{`{"type": ["string"], "pattern": "^[0-9]+$", "minimum": 0.1}`, `1`, `"0"`, "P: must be at least 0.1, not 0"},
+		{`{"type": ["number"], "minimum": 0.1}`, `0.1`, `1e-999999999`, "P: must be at least 0.1, not 1e-999999999"},
+		{`{"type": ["integer"], "enum": ["1", "3"]}`, `"3"`, `2`, "P: 2 is not one of 1, 3"},
+		{`{"type": ["boolean"], "enum": ["true"]}`, `"True"`, `false`, "P: false is not one of true"},
+		{`{"enum": ["a"], "pattern": "^a"}`, `"a"`, `"bcd"`, `P: "bcd" is not one of a`},
+		{`{"maxItems": 1, "items": {"maximum": 1}}`, `[{"Ref": "AWS::NoValue"}, 1]`, `[{"Ref": "AWS::NoValue"}, 2]`, "P[1]: must be at most 1, not 2"},
+		{`{"minProperties": 2}`, `{"a": 1, "b": null}`, `{"a": 1}`, "P: needs at least 2 properties, and has 1"},
+		{`{"uniqueItems": true}`, `[1e999999999, 2]`, `[1, "1"]`, "P[1]: repeats element 0"},
+		{`{"requiredXor": ["Alpha", "Beta"], "properties": {"Alpha": {}, "Beta": {}}, "additionalProperties": false}`,
+			`{"Alpha": 1, "Beta": {"Ref": "AWS::NoValue"}}`, `{"Alpha": 1, "Betta": 1}`, `P.Betta: unknown property (did you mean "Beta"?)`},
 		{`{"maxLength": 2}`, `"éé"`, `"abc"`, "P: takes at most 2 characters, and has 3"},
 		{`{"enum": ["1"]}`, `1`, `2`, "P: 2 is not one of 1"},
 		{`{"enumCaseInsensitive": ["spot"]}`, `"SPOT"`, `"other"`, `P: "other" is not one of spot`},
@@ -192,5 +202,17 @@ func TestValidateKeywords(t *testing.T) {
 		if got := faultsOf(t, schema, `{"P": `+c.bad+`}`); got != c.want {
 			t.Errorf("%s of %s: got %q, want %q", c.schema, c.bad, got, c.want)
 		}
+	}
+}
+
+func TestAValueThatPassedAndChangedIsCheckedAgain(t *testing.T) {
+	tag := cfn.Object{"Key": "a", "Value": "b"}
+	queue, properties := lookup(t, "AWS::SQS::Queue"), cfn.Object{"Tags": cfn.List{tag}}
+	if faults := queue.Validate(properties); faults != nil {
+		t.Fatal(faults)
+	}
+	tag["Value"] = cfn.List{}
+	if faults := queue.Validate(properties); len(faults) != 1 {
+		t.Errorf("got %v", faults)
 	}
 }

@@ -1,8 +1,10 @@
 package cfnschema
 
 import (
-	"regexp"
+	"slices"
 	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
 // node is a JSON Schema, in the subset that internal/tools/awsdata writes.
@@ -40,15 +42,29 @@ type node struct {
 	RequiredOr          []string            `json:"requiredOr"`
 	RequiredXor         []string            `json:"requiredXor"`
 	DependentExcluded   map[string][]string `json:"dependentExcluded"`
+
+	once     sync.Once
+	compiled *jsonschema.Schema
+	more     []*node // the keywords that JSON Schema lacks, restated
+	passed   memo
 }
 
-// patterns are shared between types, many of which have the same rules for tags.
-var patterns sync.Map // text to *regexp.Regexp
+func (n *node) allows(jsonType string) bool { return slices.Contains(n.Type, jsonType) }
 
-func matches(pattern, text string) bool {
-	compiled, ok := patterns.Load(pattern)
-	if !ok {
-		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+func (n *node) bounded() bool { return n.Minimum != nil || n.Maximum != nil }
+
+func (n *node) onlyRequires() bool {
+	return len(n.Required) > 0 && n.Properties == nil && n.AllOf == nil && n.AnyOf == nil && n.OneOf == nil
+}
+
+// namesOnly reports whether branches do no more than name properties.
+func namesOnly(branches []*node) bool {
+	return len(branches) > 0 && !slices.ContainsFunc(branches, func(n *node) bool { return !n.onlyRequires() })
+}
+
+func (t *Type) resolve(n *node) *node {
+	for n.Ref != "" {
+		n = t.definitions[n.Ref]()
 	}
-	return compiled.(*regexp.Regexp).MatchString(text)
+	return n
 }
