@@ -177,10 +177,7 @@ deploy_stack() {
   write_request "$stack" "$entry" >"$request"
 
   if [ "$status" = DELETE_COMPLETE ]; then
-    [ "$stack" != "$cluster-etcd" ] || warn_of_earlier_etcd
-    say "$stack: creating"
-    call cloudformation create-stack --cli-input-json "file://$request" >/dev/null
-    expect "$stack" CREATE_COMPLETE
+    create_stack "$stack" "$request"
     return
   fi
   # An update that has nothing else to do would not set the policy.
@@ -202,6 +199,24 @@ deploy_stack() {
   fi
 }
 
+# Blank etcd members found no cluster while S3 shows that there was one, unless it asks for a restore.
+create_stack() {
+  local stack=$1 request=$2 traces
+  if [ "$stack" = "$cluster-etcd" ]; then
+    traces=$(list_keys "$cluster/etcd/")
+    [ -z "$traces" ] || grep -qxF "$cluster/etcd/restore" <<<"$traces" ||
+      die "s3://$bucket/$cluster/etcd/ holds the traces of an earlier etcd, so new members would not start; ask for a restore as kac's operations manual says, or move that prefix away"
+  fi
+  say "$stack: creating"
+  call cloudformation create-stack --cli-input-json "file://$request" >/dev/null
+  if [ "$stack" = "$cluster-etcd" ] && [ -z "$traces" ]; then
+    settle "$stack"
+    # Only the members that were just rolled back can have written there, and it would stop the next attempt.
+    [ "$status" != ROLLBACK_COMPLETE ] || call s3 rm --only-show-errors --recursive "s3://$bucket/$cluster/etcd/" || true
+  fi
+  expect "$stack" CREATE_COMPLETE
+}
+
 # write_request prints the arguments of create-stack or update-stack. As JSON, tags arrive as they are.
 write_request() {
   local stack=$1 entry=$2 template key name
@@ -221,11 +236,6 @@ write_request() {
     $template[0] + {StackName: .name, Capabilities: .capabilities, Parameters: $parameters}
     + {Tags: (.tags | to_entries | map({Key: .key, Value: .value}))}
     + if .policy and $status == "DELETE_COMPLETE" then {StackPolicyBody: (.policy | tojson)} else {} end' "$entry"
-}
-
-warn_of_earlier_etcd() {
-  [ -z "$(list_keys "$cluster/etcd/")" ] ||
-    warn "s3://$bucket/$cluster/etcd/ holds the traces of an earlier etcd, so blank members will not found a new one; restore a snapshot, or move that prefix away"
 }
 
 # leftovers prints the cluster's stacks that the bundle does not have, newest first.

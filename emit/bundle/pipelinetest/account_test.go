@@ -36,10 +36,14 @@ type account struct {
 	image      string                // the current one
 	lookups    int
 	edits      []edit
+	creating   func(stack string) // what the stack's machines do meanwhile
 }
 
-// edit changes moto's answers to an action on a stack, until that stack is deleted.
-type edit struct{ action, stack, pattern, replacement string }
+// edit changes moto's answers to an action on a stack, once or until that stack is deleted.
+type edit struct {
+	action, stack, pattern, replacement string
+	once                                bool
+}
 
 // Two of the images that moto comes with.
 const firstImage, secondImage = "ami-03cf127a", "ami-12c6146b"
@@ -122,12 +126,15 @@ func (a *account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httputil.NewSingleHostReverseProxy(a.moto).ServeHTTP(answer, r)
 	text := answer.Body.String()
 	maps.Copy(w.Header(), answer.Header())
-	for _, e := range a.edits {
-		if e.action == form.Get("Action") && e.stack == form.Get("StackName") {
-			text = regexp.MustCompile(e.pattern).ReplaceAllString(text, e.replacement)
-			w.Header().Del("Content-Length")
+	a.edits = slices.DeleteFunc(a.edits, func(e edit) bool {
+		pattern := regexp.MustCompile(e.pattern)
+		if e.action != form.Get("Action") || e.stack != form.Get("StackName") || !pattern.MatchString(text) {
+			return false
 		}
-	}
+		text = pattern.ReplaceAllString(text, e.replacement)
+		w.Header().Del("Content-Length")
+		return e.once
+	})
 	w.WriteHeader(answer.Code)
 	_, _ = io.WriteString(w, text)
 }
@@ -147,6 +154,9 @@ func (a *account) stackOperation(form url.Values) string {
 		if action == "UpdateStack" && substance(form) == substance(previous) {
 			return "No updates are to be performed."
 		}
+		if action == "CreateStack" && a.creating != nil {
+			a.creating(stack)
+		}
 		if form.Has("TemplateBody") {
 			form.Set("TemplateBody", forMoto(form.Get("TemplateBody")))
 		}
@@ -155,6 +165,15 @@ func (a *account) stackOperation(form url.Values) string {
 	}
 	a.operations = append(a.operations, action+" "+stack)
 	return ""
+}
+
+// put writes an object, as a machine would.
+func (a *account) put(t *testing.T, path string) {
+	request, _ := http.NewRequest(http.MethodPut, a.moto.JoinPath(path).String(), strings.NewReader("text"))
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=testing/20300101/us-west-2/s3/aws4_request")
+	if answer, err := http.DefaultClient.Do(request); err != nil || answer.Body.Close() != nil || answer.StatusCode != http.StatusOK {
+		t.Errorf("cannot put %s: %v, %v", path, answer, err)
+	}
 }
 
 func substance(request url.Values) string {

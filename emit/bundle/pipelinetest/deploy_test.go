@@ -92,7 +92,7 @@ func TestPipelineThroughAClustersLife(t *testing.T) {
 	t.Log("Again, without local credentials, when a newer image is out and the old one is ageing.")
 	p.aws.with(func() {
 		p.aws.image = secondImage
-		p.aws.edits = []edit{{"DescribeImages", "", `<creationDate>\d+`, "<creationDate>2020"}}
+		p.aws.edits = []edit{{"DescribeImages", "", `<creationDate>\d+`, "<creationDate>2020", false}}
 	})
 	p.run(0, "mv credentials elsewhere; out/deploy.sh", "dev-pool-spare: no changes", "days old")
 	p.changed()
@@ -160,6 +160,7 @@ name:   "dev"
 region: "us-west-2"
 kubernetes: version: "1.36.8"
 etcd: count: 1
+assets: bucket: "ours"
 serviceAccounts: reader: {namespace: "apps", managedPolicyARNs: ["arn:aws:iam::aws:policy/ReadOnlyAccess"]}
 ` + subnets.String() + "}")
 	p.run(0, "kac credentials init cluster.cue")
@@ -167,18 +168,29 @@ serviceAccounts: reader: {namespace: "apps", managedPolicyARNs: ["arn:aws:iam::a
 	p.run(1, "rm -r edited; cp -R out edited; touch edited/one/.kac-incomplete; edited/one/deploy.sh", "incomplete")
 	p.run(2, "out/one/deploy.sh --override-policy etcd", "has no stack etcd")
 
+	t.Log("The bucket shows an earlier etcd, and the network takes a while.")
+	const founded = "ours/dev/etcd/founded"
+	p.run(0, cli+"s3 mb s3://ours")
+	p.aws.put(t, founded)
 	p.aws.with(func() {
+		p.aws.edits = []edit{{"DescribeStacks", "dev-network", "CREATE_COMPLETE", "CREATE_IN_PROGRESS", true}}
+	})
+	p.run(1, "out/one/deploy.sh", "dev-network: CREATE_IN_PROGRESS", "an earlier etcd")
+	p.changed("CreateStack dev-assets", "CreateStack dev-network")
+	p.sent("dev-network", "TemplateURL", "https://s3.us-west-2.amazonaws.com/ours/dev/templates/")
+
+	t.Log("etcd's creation fails after it had a quorum. The next run starts it afresh.")
+	p.aws.with(func() {
+		p.aws.creating = func(string) { p.aws.put(t, founded) }
 		p.aws.edits = []edit{
-			{"DescribeStacks", "dev-assets", "CREATE_COMPLETE", "ROLLBACK_COMPLETE"},
-			{"DescribeStackEvents", "dev-assets", "<StackEvents>", "$0<member><LogicalResourceId>Bucket</LogicalResourceId>" +
-				"<ResourceStatus>CREATE_FAILED</ResourceStatus><ResourceStatusReason>too many buckets</ResourceStatusReason></member>"},
+			{"DescribeStacks", "dev-etcd", "CREATE_COMPLETE", "ROLLBACK_COMPLETE", false},
+			{"DescribeStackEvents", "dev-etcd", "<StackEvents>", "$0<member><LogicalResourceId>Etcd0Group</LogicalResourceId>" +
+				"<ResourceStatus>CREATE_FAILED</ResourceStatus><ResourceStatusReason>no signal</ResourceStatusReason></member>", false},
 		}
 	})
-	p.run(1, "out/one/deploy.sh", "Bucket: too many buckets", "dev-assets ended in ROLLBACK_COMPLETE")
-	p.changed("CreateStack dev-assets")
-	p.run(0, "cd /; \"$HOME/../out/one/deploy.sh\"")
-	p.changed("DeleteStack dev-assets", "CreateStack dev-assets", "CreateStack dev-network", "CreateStack dev-etcd", "CreateStack dev-control-plane")
-	p.sent("dev-network", "TemplateURL", "https://s3.us-west-2.amazonaws.com/"+p.output("one-outputs.json", "Bucket")+"/dev/templates/")
+	p.run(1, cli+"s3 rm s3://"+founded+"; out/one/deploy.sh", "Etcd0Group: no signal", "dev-etcd ended in ROLLBACK_COMPLETE")
+	p.run(0, `cd /; "$HOME/../out/one/deploy.sh"`)
+	p.changed("DeleteStack dev-etcd", "CreateStack dev-etcd", "CreateStack dev-control-plane")
 
 	issuer := p.output("one-outputs.json", "IssuerBucket")
 	p.run(0, cli+"s3 cp s3://"+issuer+"/openid/v1/jwks - | cmp - credentials/one/jwks.json")
