@@ -73,6 +73,7 @@ func TestYAMLAsTheToolsReadIt(t *testing.T) {
 		{"a misspelt key", kubeAWSBase + "workerCont: 3\n", "nodePools.workers.count", "1", `did you mean "workerCount"?`},
 		{"a key too high", kubeAWSBase + "nodeDrainer: {enabled: true}\n", "name", `"a"`, "did you mean experimental.nodeDrainer?"},
 		{"a key too deep", eksctlBase + "nodeGroups: [{name: a, ssh: {volumeSize: 9}}]\n", "name", `"a"`, "did you mean nodeGroups[0].volumeSize?"},
+		{"JSON's escapes", `{"clusterName": "a", "externalDNSName": "a", "region": "us-west-2", "stackTags": {"a": "\ud83d\ude00 \/ \\/"}}`, "tags.a", `"😀 / \\/"`, ""},
 		{"labels that CUE reserves", kubeAWSBase + "stackTags: {if: a, _b: b, '#c': c, 1: d}\n", "tags", `{"if":"a","_b":"b","#c":"c","1":"d"}`, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

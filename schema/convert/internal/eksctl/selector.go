@@ -28,7 +28,7 @@ func selectInstanceTypes(pool *draft.Value, n *source.Node) {
 	var names []string
 	for _, name := range aws.InstanceTypeNames() {
 		t, _ := aws.InstanceTypeOf(name)
-		if len(names) < mostSelected && string(t.Architecture) == architecture && t.GPUs == gpus && (cpus == 0 || t.VCPUs == cpus) &&
+		if len(names) < mostSelected && t.Architecture == architecture && t.GPUs == gpus && (cpus == 0 || t.VCPUs == cpus) &&
 			(memory == 0 || t.MemoryMiB == memory) && allow.MatchString(name) && !deny.MatchString(name) {
 			names = append(names, name)
 		}

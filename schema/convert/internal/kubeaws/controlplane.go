@@ -85,7 +85,7 @@ func (c *converter) controllers() {
 	for _, name := range c.instanceType(g) {
 		if known, ok := aws.InstanceTypeOf(name); ok {
 			// kube-aws took types that are too small for kubeadm.
-			draft.Else(g.field.At("instanceType"), cmp.Or(map[string]string{"arm64": "t4g.medium"}[string(known.Architecture)], "t3.medium"))
+			draft.Else(g.field.At("instanceType"), cmp.Or(map[string]string{"arm64": "t4g.medium"}[known.Architecture], "t3.medium"))
 		}
 	}
 	c.machine(g)

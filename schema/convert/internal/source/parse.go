@@ -3,6 +3,7 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -53,7 +54,7 @@ type Document struct {
 // Parse splits text into documents. All faults, now and later, go to report.
 func Parse(name, text string, report *diag.List) *File {
 	f := &File{name: name, lines: strings.Split(text, "\n"), report: report}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(withoutJSONEscapes(text)))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -73,6 +74,18 @@ const (
 	mergeTag    = "!!merge"
 	linePattern = `^yaml: (?:line (\d+): )?`
 )
+
+// withoutJSONEscapes rewrites the two escapes of JSON that the YAML parser lacks: surrogate pairs and \/.
+func withoutJSONEscapes(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	return regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\[\\/]`).ReplaceAllStringFunc(text, func(escape string) string {
+		var character string
+		_ = json.Unmarshal([]byte(`"`+escape+`"`), &character) // the whole text is valid
+		return strings.Trim(strconv.QuoteToASCII(character), `"`)
+	})
+}
 
 func (f *File) reportSyntax(err error) {
 	message, line := err.Error(), 1

@@ -130,7 +130,7 @@ func (n *Node) Embedded() *Node {
 		return n
 	}
 	var document yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(n.Verbatim()))
+	decoder := yaml.NewDecoder(strings.NewReader(withoutJSONEscapes(n.Verbatim())))
 	err := decoder.Decode(&document)
 	if err == nil {
 		err = cmp.Or(decoder.Decode(&yaml.Node{}), errors.New("there are several"))
