@@ -11,7 +11,8 @@ attach_volume() {
   volume_device "$KAC_ETCD_VOLUME" /dev/sdf
 }
 
-listens() { (: <>"/dev/tcp/$KAC_ETCD_ADDRESS/2380") 2>/dev/null; }
+# listens looks for port 2380 (094C) in the state LISTEN (0A). Flatcar's bash cannot open sockets.
+listens() { grep -q ':094C 00000000:0000 0A ' /proc/net/tcp; }
 
 serves() { has_quorum "$OWN_URL" || { promote && has_quorum "$OWN_URL"; }; }
 
