@@ -1,5 +1,8 @@
 // Package scripts holds what runs on a machine. The files are static: they read their settings
 // from data files under /etc/kac. A changed byte here replaces the machines that carry the file.
+//
+// Units start their programs through /usr/bin/env. On Fedora CoreOS /opt is /var/opt, which some
+// SELinux policies label var_t, and systemd itself may not execute that.
 package scripts
 
 import (

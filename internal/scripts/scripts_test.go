@@ -30,3 +30,12 @@ func TestNoNetworkRedirections(t *testing.T) {
 		}
 	})
 }
+
+// The lab has no SELinux.
+func TestSystemdExecutesNothingUnderOpt(t *testing.T) {
+	eachLine(t, func(name, line string) {
+		if key, command, _ := strings.Cut(line, "="); strings.HasPrefix(key, "Exec") && !strings.HasPrefix(command, "/usr/bin/") {
+			t.Errorf("%s: SELinux may deny this on Fedora CoreOS: %s", name, line)
+		}
+	})
+}

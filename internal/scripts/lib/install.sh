@@ -40,8 +40,6 @@ install_downloads() {
   local fields
   differs /etc/kac/downloads "$STATE/installed" || return 0
   while read -r -u 3 -a fields; do install_download "${fields[@]}"; done 3</etc/kac/downloads
-  # Under SELinux, systemd starts only what is labelled as a program.
-  if [[ -e /sys/fs/selinux/enforce ]]; then restorecon -R /opt/ || true; fi
   sync -f /opt/bin
   replace "$STATE/installed" </etc/kac/downloads
   touch "$RUN/just-installed"
