@@ -48,6 +48,15 @@ func TestPrivateKeysStayOut(t *testing.T) {
 	)
 }
 
+func TestSnapshotsUnderCustomerKey(t *testing.T) {
+	const key = `kmsKeyARN: "arn:aws:kms:us-west-2:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab", `
+	checkRules(t,
+		rule{key + `etcd: os: "ubuntu"`},
+		rule{key + `assets: bucket: "mine"`},
+		rule{key + `assets: bucket: "mine", etcd: os: "ubuntu"`, "warning: assets.bucket: Ubuntu 24.04's curl cannot name a KMS key"},
+	)
+}
+
 func TestUnits(t *testing.T) {
 	checkRules(t,
 		inPool(`units: "a.service": {}`, `units."a.service": the unit is empty`),

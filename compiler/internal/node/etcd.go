@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 const (
@@ -56,6 +57,11 @@ func (m *machine) keepEtcdVolume(member plan.EtcdMember) {
 	volume, prefix := plan.Ref(plan.KindEtcdVolume, member.Name), m.plan.Name+"/etcd"
 	m.set("KAC_ETCD_VOLUME", volume)
 	m.env["KAC_ETCD_PREFIX"], m.env["KAC_KMS_KEY"] = prefix, m.plan.KMSKeyARN
+	// See store_put in lib/store.sh. In kac's own bucket the key is the default.
+	if member.Name == m.plan.Etcd.Members[0].Name && m.plan.KMSKeyARN != "" && !m.plan.CreateBucket && m.role.OS == spec.Ubuntu {
+		m.report.Warnf(diag.At("assets", "bucket"), "Ubuntu 24.04's curl cannot name a KMS key, so etcd's snapshots get this bucket's default encryption").
+			WithHint("make kmsKeyARN the bucket's default key, or give etcd another os")
+	}
 
 	attach := m.allow("Attach the member's own volume", m.ec2ARN(plan.Join(plan.Text("volume/"), volume)), "ec2:AttachVolume")
 	attach.Resources = append(attach.Resources, m.ec2ARN(plan.Text("instance/*")))

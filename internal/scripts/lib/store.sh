@@ -32,17 +32,22 @@ store_get() {
   if in_stack; then s3 "$KAC_ETCD_PREFIX/$1" --output "$2"; else cp "$LOCAL_STORE/$1" "$2"; fi
 }
 
+# upload NAME FILE CURL_ARGUMENT...
+upload() { aws_call s3 "/$KAC_BUCKET/$KAC_ETCD_PREFIX/$1" -H "x-amz-content-sha256: $(sha256 "$2")" --upload-file "$2" "${@:3}"; }
+
 # store_put NAME FILE
 store_put() {
-  local encryption=(-H 'x-amz-server-side-encryption: AES256')
+  local answer
   if ! in_stack; then
     replace "$LOCAL_STORE/$1" <"$2"
-    return
+  elif [[ -z $KAC_KMS_KEY ]]; then
+    upload "$1" "$2" -H 'x-amz-server-side-encryption: AES256'
+  elif ! answer=$(upload "$1" "$2" -H 'x-amz-server-side-encryption: aws:kms' -H "x-amz-server-side-encryption-aws-kms-key-id: $KAC_KMS_KEY"); then
+    # Before 8.10, curl signs in the wrong order if one header's name starts another's.
+    [[ $answer == *SignatureDoesNotMatch* ]] || { say "$answer" && return 1; }
+    say "this curl cannot name a KMS key, so $1 gets the bucket's default encryption"
+    upload "$1" "$2"
   fi
-  if [[ -n $KAC_KMS_KEY ]]; then
-    encryption=(-H 'x-amz-server-side-encryption: aws:kms' -H "x-amz-server-side-encryption-aws-kms-key-id: $KAC_KMS_KEY")
-  fi
-  aws_call s3 "/$KAC_BUCKET/$KAC_ETCD_PREFIX/$1" -H "x-amz-content-sha256: $(sha256 "$2")" "${encryption[@]}" --upload-file "$2"
 }
 
 store_delete() {
