@@ -49,7 +49,7 @@ if !computed.existingHosts {
 				"elasticloadbalancing:CreateListener", "elasticloadbalancing:CreateLoadBalancerListeners",
 				"elasticloadbalancing:CreateLoadBalancerPolicy", "elasticloadbalancing:Delete*", "elasticloadbalancing:Deregister*",
 				"elasticloadbalancing:DetachLoadBalancerFromSubnets", "elasticloadbalancing:Modify*", "elasticloadbalancing:Register*",
-				"elasticloadbalancing:SetLoadBalancerPolicies*",
+				"elasticloadbalancing:SetLoadBalancerPolicies*", "elasticloadbalancing:SetSecurityGroups",
 			]
 			resources: ["*"]
 			conditions: StringEquals: "aws:ResourceTag/\(_clusterTag)": ["owned"]
