@@ -112,6 +112,10 @@ func (r reading) text(at, text string) {
 		r.file(at+".toml", text)
 	case strings.HasSuffix(at, "/ConfigurationValues"):
 		r.file(at+".json", text)
+	case strings.HasSuffix(at, "/host-containers/admin/user-data"):
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		r.check(at, err)
+		r.file(at+".json", string(decoded))
 	case strings.HasSuffix(at, "/extraArgs/value"):
 		// As the kubelet expands a container's arguments.
 		r.add(at, podVariable.ReplaceAllStringFunc(text, func(s string) string { return map[bool]string{true: "$", false: "<expanded>"}[s == "$$"] }))
