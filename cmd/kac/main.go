@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -60,6 +61,8 @@ func register(c command) bool {
 }
 
 func main() {
+	// A run is short and its heap small, so collecting less often saves a fifth of its time for a few MiB.
+	debug.SetGCPercent(300)
 	os.Exit(run(console{os.Stdout, os.Stderr}, os.Args[1:]))
 }
 
