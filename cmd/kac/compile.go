@@ -21,7 +21,7 @@ import (
 // defaultOut is where a bundle goes unless -o says otherwise.
 const defaultOut = "out"
 
-var _ = register(command{
+var compileCommand = command{
 	name:      "compile",
 	arguments: "INPUT... [-o DIR] [--check]",
 	summary:   "Write the bundle that deploys a cluster",
@@ -53,7 +53,7 @@ Files that the last compile wrote and this one does not are removed; all others 
 			return job.write(c)
 		}
 	},
-})
+}
 
 type compileJob struct {
 	in     *input

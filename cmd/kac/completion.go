@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var _ = register(command{
+var completionCommand = command{
 	name:      "completion",
 	arguments: "bash|zsh|fish",
 	summary:   "Print a script that completes kac's commands and flags in a shell",
@@ -29,7 +29,7 @@ var _ = register(command{
 			return nil
 		}
 	},
-})
+}
 
 const choicesAnnotation = "choices"
 

@@ -26,7 +26,7 @@ const (
 
 var credentialsVerbs = []string{"init", "status", "renew"}
 
-var _ = register(command{
+var credentialsCommand = command{
 	name:      "credentials",
 	arguments: "init|status|renew INPUT... [--dir DIR]",
 	summary:   "Make, check or renew a cluster's keys and certificates",
@@ -59,7 +59,7 @@ var _ = register(command{
 			return job.run(c, plans)
 		}
 	},
-})
+}
 
 // credentialsDir is the --dir flag.
 type credentialsDir struct{ given string }

@@ -10,7 +10,7 @@ import (
 	"github.com/kac-project/kac/emit/diff"
 )
 
-var _ = register(command{
+var diffCommand = command{
 	name:      "diff",
 	arguments: "OLD_DIR NEW_DIR",
 	summary:   "Say what deploying a new bundle over an old one changes, rolls or destroys",
@@ -51,4 +51,4 @@ It exits 0 without differences, 3 with some, and 4 if one loses data or identity
 			return map[diff.Verdict]error{diff.Changed: exitDifferences, diff.Destructive: exitDestructive}[report.Verdict]
 		}
 	},
-})
+}

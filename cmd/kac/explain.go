@@ -6,7 +6,7 @@ import (
 	"github.com/kac-project/kac/schema"
 )
 
-var _ = register(command{
+var explainCommand = command{
 	name:      "explain",
 	arguments: "[FIELD]",
 	summary:   "Print a field's meaning, type and default",
@@ -24,4 +24,4 @@ var _ = register(command{
 			return err
 		}
 	},
-})
+}

@@ -9,7 +9,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-var _ = register(command{
+var graphCommand = command{
 	name:      "graph",
 	arguments: "INPUT...",
 	summary:   "Draw zones, subnets, machines and endpoints as a Mermaid flowchart",
@@ -42,7 +42,7 @@ GitHub and GitLab draw Mermaid in Markdown files:
 			return nil
 		}
 	},
-})
+}
 
 func draw(c console, plans ...*plan.Plan) string {
 	chart := graph.Draw(plans...)

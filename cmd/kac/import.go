@@ -15,7 +15,7 @@ import (
 	"github.com/kac-project/kac/schema/convert"
 )
 
-var _ = register(command{
+var importCommand = command{
 	name:      "import",
 	arguments: "FILE [-o cluster.cue]",
 	summary:   "Convert a kube-aws or eksctl file",
@@ -35,7 +35,7 @@ It never overwrites a file.
 		im.diagnostics.formatFlag(flags)
 		return im.run
 	},
-})
+}
 
 // standardStream stands for standard input or output in place of a file's name.
 const standardStream = "-"

@@ -16,7 +16,7 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-var _ = register(command{
+var initCommand = command{
 	name:      "init",
 	arguments: "--name NAME --region REGION [--eks]",
 	summary:   "Write a short cluster.cue to start from",
@@ -47,7 +47,7 @@ It never overwrites a file.
 			return s.write(c, *out)
 		}
 	},
-})
+}
 
 // starter is a first cluster file.
 type starter struct {

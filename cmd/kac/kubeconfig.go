@@ -13,7 +13,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-var _ = register(command{
+var kubeconfigCommand = command{
 	name:      "kubeconfig",
 	arguments: "INPUT... [--outputs FILE]",
 	summary:   "Print a self-contained kubeconfig",
@@ -46,7 +46,7 @@ contexts of one kubeconfig.
 			return err
 		}
 	},
-})
+}
 
 func credentialReader(dir string) func(string) ([]byte, error) {
 	return func(name string) ([]byte, error) {

@@ -53,11 +53,15 @@ type command struct {
 	setup func(flags *pflag.FlagSet) action
 }
 
+// commands are in the order in which a new user needs them.
 var commands []command
 
-func register(c command) bool {
-	commands = append(commands, c)
-	return true
+// The completion command lists them all, so the table cannot be an initialiser.
+func init() {
+	commands = []command{
+		initCommand, importCommand, validateCommand, compileCommand, diffCommand, credentialsCommand, kubeconfigCommand,
+		explainCommand, schemaCommand, graphCommand, completionCommand, versionCommand,
+	}
 }
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	"github.com/kac-project/kac/schema"
 )
 
-var _ = register(command{
+var schemaCommand = command{
 	name:    "schema",
 	summary: "Print the schema, as a CUE package or as JSON Schema",
 	details: `  kac schema > kac/schema.cue                         a package to import in a CUE module
@@ -29,4 +29,4 @@ var _ = register(command{
 			return err
 		}
 	},
-})
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-var _ = register(command{
+var validateCommand = command{
 	name:      "validate",
 	arguments: "INPUT...",
 	summary:   "Run every check of compile, and write nothing",
@@ -43,7 +43,7 @@ INPUT is a CUE, YAML or JSON file, or a CUE package's folder. Several unify.
 			return err
 		}
 	},
-})
+}
 
 // prose is where text for people goes: to standard error if standard output carries diagnostics.
 func (in *input) prose(c console) console {

@@ -9,7 +9,7 @@ import (
 // version is set by the linker in `make install` and `make dist`.
 var version string
 
-var _ = register(command{
+var versionCommand = command{
 	name:    "version",
 	summary: "Print kac's version",
 	setup: func(*pflag.FlagSet) action {
@@ -25,4 +25,4 @@ var _ = register(command{
 			return nil
 		}
 	},
-})
+}
