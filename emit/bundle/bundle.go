@@ -4,7 +4,6 @@ package bundle
 
 import (
 	"crypto/sha256"
-	_ "embed"
 	"encoding/hex"
 	"maps"
 	"path"
@@ -16,11 +15,6 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-const deployName = "deploy.sh"
-
-//go:embed deploy.sh
-var deployScript []byte
-
 // Bundle is the output for one cluster.
 type Bundle struct {
 	Manifest manifest.Manifest
@@ -30,7 +24,7 @@ type Bundle struct {
 
 // New adds deploy.sh and a manifest to the files, which it takes over.
 func New(p *plan.Plan, stacks []*cfn.Stack, files map[string][]byte, assets []manifest.Object) *Bundle {
-	files[deployName] = deployScript
+	files[deployName] = deployScript()
 	m := manifest.Manifest{
 		Assets:                 byKey(assets),
 		Bucket:                 valueOf(p, p.Bucket, cfn.AssetsStack, "Bucket"),
