@@ -115,6 +115,8 @@ func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, p
 		seen[text] = at.Field(field)
 	}
 	switch {
+	case !ip.IsGlobalUnicast():
+		c.report.Errorf(ipAt, "no other node can reach a host at %s", ip)
 	case n.PodCIDR.Contains(ip) || n.ServiceCIDR.Contains(ip):
 		c.report.Errorf(ipAt, "%s is in the range of pods, %s, or of services, %s", ip, n.PodCIDR, n.ServiceCIDR).
 			WithHint("move network.podCIDR or network.serviceCIDR")

@@ -83,6 +83,7 @@ func (c *compilation) expressions(at diag.Path, expressions []spec.Expression) [
 	values := make([]plan.Value, len(expressions))
 	for i, expression := range expressions {
 		values[i] = plan.Expression(expression)
+		c.checkFunction(at.Index(i), expression)
 		text, _ := values[i].Literal()
 		c.checkPolicyText(at.Index(i), text)
 	}

@@ -48,7 +48,7 @@ func (c *compilation) evaluatePlugins() {
 	c.report = append(c.report, faults...)
 	for _, p := range plugins {
 		for _, name := range sortedKeys(p.Errors) {
-			c.report.Errorf(p.At, "%s", p.Errors[name])
+			c.report.Errorf(p.At, "%s", cmp.Or(p.Errors[name], "the plugin cannot serve this cluster: "+name))
 		}
 		if len(p.Errors) == 0 && c.hooksApply(p) {
 			c.plugins.all = append(c.plugins.all, p)

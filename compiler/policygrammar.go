@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 // conditionOperators are from the IAM user guide, without their set prefixes and IfExists.
@@ -56,5 +58,16 @@ func (c *compilation) checkPolicyText(at diag.Path, text string) {
 		c.refuseDynamicReference(at)
 	case strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 || r < ' ' && !strings.ContainsRune("\t\n\r", r) }):
 		c.report.Errorf(at, "IAM takes only printable Latin-1 characters in a policy")
+	}
+}
+
+// checkFunction refuses a struct that would stay a struct, where text is due.
+func (c *compilation) checkFunction(at diag.Path, expression spec.Expression) {
+	function, isStruct := expression.(spec.Document)
+	if _, computed := plan.Placeheld(function); !isStruct || computed {
+		return
+	}
+	if names := sortedKeys(function); len(names) != 1 || names[0] != "Ref" && !strings.HasPrefix(names[0], "Fn::") {
+		c.report.Errorf(at, `this is neither text nor a CloudFormation function such as {Ref: "..."}`)
 	}
 }

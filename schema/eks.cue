@@ -116,7 +116,7 @@ package kac
 		serviceAccount?: #KubernetesName
 
 		// The service account's namespace. The default is the add-on's usual one, else "kube-system".
-		namespace?: #KubernetesName
+		namespace?: #Namespace
 
 		// How pods get the role. The default is "podIdentity", and "irsa" on Fargate.
 		via?: "irsa" | "podIdentity"

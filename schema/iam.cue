@@ -41,7 +41,7 @@ package kac
 
 #ServiceAccount: {
 	// The service account's namespace.
-	namespace!: #KubernetesName
+	namespace!: #Namespace
 
 	// The service account's name. The default is the entry's own name.
 	name?: #KubernetesName
@@ -54,3 +54,5 @@ package kac
 }
 
 #KubernetesName: =~"^[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?$" @expect("a Kubernetes name: lower-case letters, digits, dots and hyphens")
+
+#Namespace: =~"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$" @expect("a namespace: at most 63 lower-case letters, digits and inner hyphens")

@@ -91,7 +91,7 @@ package kac
 	// Helm releases to install or upgrade, by name.
 	helmReleases?: [#Name]: {
 		// The release's namespace, which is created if it is missing.
-		namespace!: #KubernetesName
+		namespace!: #Namespace
 
 		// The repository that holds the chart.
 		repository!: #ChartRepository

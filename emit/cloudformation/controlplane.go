@@ -1,6 +1,8 @@
 package cloudformation
 
 import (
+	"slices"
+
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -8,7 +10,14 @@ import (
 
 func loadBalancerID(name string) string { return "LoadBalancer" + cfn.ID(name) }
 
-func targetGroupID(name string) string { return "TargetGroup" + cfn.ID(name) }
+// targetGroupID changes with an endpoint's scheme. A new scheme replaces the load balancer, and a
+// target group cannot serve the new one while the old one still has it.
+func (s *stack) targetGroupID(name string) string {
+	if slices.ContainsFunc(s.plan.LoadBalancers, func(lb plan.LoadBalancer) bool { return lb.Name == name && !lb.Public }) && name != plan.NodesLoadBalancer {
+		return "InternalTargetGroup" + cfn.ID(name)
+	}
+	return "TargetGroup" + cfn.ID(name)
+}
 
 func (b *builder) controlPlane() {
 	s := b.newStack(controlPlaneStack, "The control plane", diag.At("controllers"))
@@ -46,7 +55,7 @@ func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
 		// There can be more zones than controllers.
 		"LoadBalancerAttributes": tagList(map[string]string{"load_balancing.cross_zone.enabled": "true"}),
 	})
-	s.add(targetGroupID(lb.Name), "AWS::ElasticLoadBalancingV2::TargetGroup", cfn.Object{
+	s.add(s.targetGroupID(lb.Name), "AWS::ElasticLoadBalancingV2::TargetGroup", cfn.Object{
 		"VpcId":                      s.value(s.plan.Network.VPC),
 		"Protocol":                   "TCP",
 		"Port":                       plan.APIServerPort,
@@ -68,7 +77,7 @@ func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
 		"LoadBalancerArn": cfn.Ref(id),
 		"Protocol":        "TCP",
 		"Port":            lb.Port,
-		"DefaultActions":  cfn.List{cfn.Object{"Type": "forward", "TargetGroupArn": cfn.Ref(targetGroupID(lb.Name))}},
+		"DefaultActions":  cfn.List{cfn.Object{"Type": "forward", "TargetGroupArn": cfn.Ref(s.targetGroupID(lb.Name))}},
 	})
 	if lb.HostedZoneID != "" {
 		s.add("Record"+cfn.ID(lb.Name), "AWS::Route53::RecordSet", cfn.Object{

@@ -68,7 +68,7 @@ func (s *stack) part(p plan.Part) any {
 	case plan.KindLoadBalancerDNS:
 		return s.from(controlPlaneStack, cfn.LoadBalancerOutput(p.Name), cfn.GetAtt(loadBalancerID(p.Name), "DNSName"))
 	case plan.KindTargetGroup:
-		return cfn.Ref(targetGroupID(p.Name))
+		return cfn.Ref(s.targetGroupID(p.Name))
 	case plan.KindGroupResource:
 		return groupPrefix(p.Name) + "Group"
 	case plan.KindEtcdVolume:

@@ -272,3 +272,14 @@ func TestATargetGroupIsJoinedOnce(t *testing.T) {
 	b := clustertest.MustCompile(t, wholeCluster+"\n"+`for n in ["a", "b"] {apiEndpoints: (n): existing: {address: n, targetGroupARN: "export:lb"}}`)
 	wantAt(t, "the controllers", resourcesOf(t, b, "AutoScaling::AutoScalingGroup")["control-plane/ControllerGroup"].Properties, "TargetGroupARNs.Fn::ImportValue", "lb")
 }
+
+// CloudFormation makes the new load balancer first, and a target group serves only one.
+func TestANewSchemeBringsANewTargetGroup(t *testing.T) {
+	forwardsTo := func(public bool) string {
+		b := clustertest.MustCompile(t, wholeCluster+fmt.Sprint("\napiEndpoints: default: public: ", public))
+		return asJSON(resourcesOf(t, b, "ElasticLoadBalancingV2::Listener")["control-plane/ListenerApiDefault"].Properties["DefaultActions"])
+	}
+	if public := forwardsTo(true); public == forwardsTo(false) {
+		t.Errorf("both listeners have %s", public)
+	}
+}
