@@ -29,7 +29,7 @@ nodePools: {
 		containerd: config: plugins: "io.containerd.cri.v1.images": max_concurrent_downloads: 6
 	}
 	"br-managed": os: "bottlerocket"
-	"br-image": {os: "bottlerocket", imageID: "ami-0a1b2c3d"}
+	"br-image": {os: "bottlerocket", imageID: "ami-0b0b0b0b"}
 	"br-self": {os: "bottlerocket", managed: false, instanceType: "m5d.large", instanceStorage: mountPath: "/var/lib/containerd"}
 }
 `
