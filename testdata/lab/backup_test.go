@@ -32,9 +32,8 @@ func (l *lab) testRestore(t *testing.T) {
 	stream.awaitMore(t)
 	stream.stop()
 	l.apply(t, "a Secret", "{apiVersion: v1, kind: Secret, metadata: {name: saved}, data: {value: c2F2ZWQ=}}")
-	run(t, l.etcd()[0], "/opt/kac/bin/snapshot now")
-	snapshots, _ := l.cloud.Objects(prefix + "snapshots/")
-	snapshot := slices.Max(snapshots)
+	// The read makes the member catch up first.
+	snapshot := run(t, l.etcd()[0], etcdctl+" get /lab && /opt/kac/bin/snapshot now 2>&1 | sed -n 's/^kac: saved //p'")
 	l.apply(t, "a write that no snapshot has", "{apiVersion: v1, kind: ConfigMap, metadata: {name: too-late}}")
 
 	old := l.etcd()
@@ -65,8 +64,10 @@ func (l *lab) testRestore(t *testing.T) {
 	if requests, _ := l.cloud.Objects(prefix + "restore"); len(requests) > 0 {
 		t.Errorf("the request is still there, and would restore again at the next outage")
 	}
+	check(t, l.cloud.Reboot(l.controllers()...))
+	awaitBoot(t, l.controllers()...)
 	eventually(t, "the Secret is back", l.prints("c2F2ZWQ=", "get", "secret", "saved", "--output", "jsonpath={.data.value}"))
-	eventually(t, "no API server's cache has the later write", l.prints("", "get", "configmaps", "--field-selector", "metadata.name=too-late", "--output", "name"))
+	eventually(t, "the later write is gone", l.prints("", "get", "configmaps", "--field-selector", "metadata.name=too-late", "--output", "name"))
 	l.checkKept(t, stream)
 	l.awaitHealthy(t)
 }

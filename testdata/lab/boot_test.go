@@ -2,7 +2,6 @@ package lab
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -56,7 +55,7 @@ func (l *lab) testReplaceController(t *testing.T) {
 	awaitSuccess(t, successor)
 	l.forget(t, old.ID)
 	l.awaitWorking(t, successor.ID, l.worker("ignition").ID)
-	if answer := run(t, successor, localKubectl+" get --raw /readyz"); strings.TrimSpace(answer) != "ok" {
+	if answer := run(t, successor, localKubectl+" get --raw /readyz"); answer != "ok" {
 		t.Errorf("the new API server says %q", answer)
 	}
 

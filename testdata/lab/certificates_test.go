@@ -94,6 +94,7 @@ func (l *lab) testRenew(t *testing.T) {
 
 	l.edit(t, "lifetime", "credentials: certificateValidityDays: 500")
 	l.kac(t, "credentials", "renew", ".")
+	l.edit(t, "lifetime", "") // it is kubeadm's too, so the next compile would replace the controllers
 	for name, before := range kept {
 		if !bytes.Equal(before, l.read(t, "credentials", name)) {
 			t.Errorf("renewal changed %s", name)

@@ -49,10 +49,14 @@ func (r roster) equal(other roster) bool {
 	return r.cluster == other.cluster && maps.Equal(r.members, other.members)
 }
 
-// awaitEtcd waits until every machine serves as a voter of one cluster, which has no other members.
-func (l *lab) awaitEtcd(t *testing.T) (agreed roster) {
+func (l *lab) awaitEtcd(t *testing.T) roster {
 	t.Helper()
-	machines := l.etcd()
+	return awaitQuorum(t, l.etcd())
+}
+
+// awaitQuorum waits until every machine serves as a voter of one cluster, which has no other members.
+func awaitQuorum(t *testing.T, machines []*cloud.Instance) (agreed roster) {
+	t.Helper()
 	eventually(t, fmt.Sprintf("%d etcd members agree", len(machines)), func() error {
 		for n, i := range machines {
 			r, err := readRoster(i)

@@ -60,7 +60,7 @@ func (l *lab) testWrongChecksum(t *testing.T) {
 		t.Fatalf("with a spoilt download, the deployment ended with: %v", err)
 	}
 	spare := l.worker("spare")
-	eventually(t, "its log names the download", succeeds(spare, "journalctl --unit kac-boot | grep 'wrong checksum: .*/runc.amd64'"))
+	eventually(t, "its log names the download", logs(spare, "wrong checksum: .*/runc.amd64"))
 	run(t, spare, "! command -v runc")
 
 	m := l.manifest(t)

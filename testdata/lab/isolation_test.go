@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kac-project/kac/testdata/lab/internal/cloud"
+	"github.com/kac-project/kac/testdata/lab/internal/machine"
 )
 
 // testIsolation pairs each thing that must fail with the same thing where it must work.
@@ -47,6 +48,7 @@ func (l *lab) testIsolation(t *testing.T) {
 		t.Errorf("a controller got %s answers from the metadata service", answers)
 	}
 	inPod := append(append([]string{"exec", pod, "--", "env"}, cloud.Environment()...), "sh", "-c", ask)
+	eventually(t, "the pod reaches another port at that address", l.shows("greeting", "exec", pod, "--", "timeout", "5", "wget", "-qO-", fmt.Sprintf("http://%s:%d/charts.invalid/index.yaml", machine.Router, mirrorPort)))
 	var answers string
 	eventually(t, "a pod on a controller has asked the metadata service", func() (err error) {
 		answers, err = l.kubectl(inPod...)

@@ -18,7 +18,7 @@ import (
 	"github.com/kac-project/kac/testdata/lab/internal/supply"
 )
 
-// These agree with cluster/cluster.cue.
+// These agree with cluster/overrides.cue.
 const (
 	region       = "us-west-2"
 	mirrorPort   = 8003
@@ -31,7 +31,7 @@ const (
 	deployPatience = 20 * time.Minute
 )
 
-// TestLab runs the scenarios on one cluster. Each leaves it healthy, so -run can pick any of them.
+// TestLab runs the scenarios on one cluster. Each but the last leaves it healthy, so -run can pick any of them.
 func TestLab(t *testing.T) {
 	l := newLab(t)
 	start := time.Now()
@@ -62,6 +62,7 @@ func TestLab(t *testing.T) {
 		{"wrong-signature", l.testWrongSignature},
 		{"missing-rule", l.testMissingRule},
 		{"wrong-checksum", l.testWrongChecksum},
+		{"control-plane-hosts", l.testControlPlaneHosts},
 	} {
 		passed := t.Run(scenario.name, func(t *testing.T) {
 			scenario.run(t)
@@ -102,6 +103,17 @@ func newLab(t *testing.T) *lab {
 	check(t, cloud.Serve(registryPort, registry))
 
 	l.dir = filepath.Join(box.Scratch, "work")
+	l.prepare(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			l.report(t)
+		}
+	})
+	return l
+}
+
+// prepare fills the user's folder.
+func (l *lab) prepare(t *testing.T) {
 	check(t, os.CopyFS(l.dir, os.DirFS("cluster")))
 	l.copyPlugin(t)
 	l.edit(t, "versions", fmt.Sprintf(`
@@ -110,12 +122,6 @@ func newLab(t *testing.T) *lab {
 		downloads: checksums: %q: %q`,
 		supply.Kubernetes, supply.Containerd, supply.Runc, supply.CNIPlugins, supply.Etcd, supply.Helm,
 		supply.RuncURL, l.mirror.Digest(supply.RuncURL))) // one is pinned, and the others published
-	t.Cleanup(func() {
-		if t.Failed() {
-			l.report(t)
-		}
-	})
-	return l
 }
 
 // report saves every machine's log, and shows where the running ones stand.
@@ -161,7 +167,9 @@ func eventually(t *testing.T, what string, try func() error) {
 		}
 		time.Sleep(time.Second)
 	}
-	t.Logf("%s (%s)", what, time.Since(start).Round(time.Second))
+	if took := time.Since(start); took > 3*time.Second {
+		t.Logf("%s after %s", what, took.Round(time.Second))
+	}
 }
 
 // run runs a script that must succeed.
@@ -180,6 +188,11 @@ func succeeds(i *cloud.Instance, script string) func() error {
 		_, err := i.Run(script)
 		return err
 	}
+}
+
+// logs is a condition that holds once a machine's boot script has said so.
+func logs(i *cloud.Instance, pattern string) func() error {
+	return succeeds(i, "journalctl --unit kac-boot | grep '"+pattern+"'")
 }
 
 func (l *lab) etcd() (members []*cloud.Instance) {
@@ -230,7 +243,12 @@ func awaitSuccess(t *testing.T, instances ...*cloud.Instance) {
 // awaitBoot waits until each machine's boot script has come to its end.
 func awaitBoot(t *testing.T, instances ...*cloud.Instance) {
 	t.Helper()
-	for _, i := range instances {
-		eventually(t, i.Name+" has booted", succeeds(i, "systemctl is-active kac-boot.service"))
-	}
+	eventually(t, "the machines have booted", func() error {
+		for _, i := range instances {
+			if _, err := i.Run("systemctl is-active kac-boot.service"); err != nil {
+				return fmt.Errorf("%s: %w", i.Name, err)
+			}
+		}
+		return nil
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,11 +25,14 @@ type manifest struct {
 		DependsOn      []string
 		Tags           map[string]string
 	}
-	Hosts []struct {
-		Configs     []string
-		Credentials []string
-		Settings    map[string]stackOutput
-	}
+	Hosts []host
+}
+
+type host struct {
+	Hostname             string
+	PrivateAddress       netip.Addr
+	Configs, Credentials []string
+	Settings             map[string]stackOutput
 }
 
 // stackOutput is an output of a stack, or else the text in Value.

@@ -18,14 +18,12 @@ has_quorum() { ctl "$1" --command-timeout 3s get /kac/health &>/dev/null; }
 # status_field ENDPOINT NAME
 status_field() { ctl "$1" endpoint status --write-out fields | sed -n "s/^\"$2\" : //p"; }
 
+# working_peer asks all at once, since each that is down takes seconds to say nothing.
 working_peer() {
   local endpoint
   for endpoint in ${KAC_ETCD_ENDPOINTS//,/ }; do
-    if [[ $endpoint != "$OWN_URL" ]] && has_quorum "$endpoint"; then
-      echo "$endpoint"
-      return
-    fi
-  done
+    if [[ $endpoint != "$OWN_URL" ]] && has_quorum "$endpoint"; then echo "$endpoint"; fi 2>/dev/null &
+  done | head -n 1
 }
 
 # read_members PEER sets own_id, own_client_url and own_learner, which are empty for a stranger, and roster.

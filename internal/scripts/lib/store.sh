@@ -22,9 +22,9 @@ store_list() {
   tr '<' '\n' <<<"$listing" | sed -n "s|^Key>$KAC_ETCD_PREFIX/||p"
 }
 
-# store_time NAME prints when the object was written, alike on every member.
+# store_time NAME prints when the object was written, alike on every member. It fails if the object has gone.
 store_time() {
-  if in_stack; then store_listing "$1" | tr '<' '\n' | sed -n 's/^LastModified>//p'; fi
+  if in_stack; then store_listing "$1" | tr '<' '\n' | sed -n 's/^LastModified>//p' | grep .; fi
 }
 
 # store_get NAME FILE

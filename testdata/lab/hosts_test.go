@@ -1,0 +1,101 @@
+package lab
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kac-project/kac/testdata/lab/internal/cloud"
+)
+
+func put(t *testing.T, i *cloud.Instance, path string, data []byte) {
+	t.Helper()
+	run(t, i, fmt.Sprintf("echo %s | base64 -d | install -D -m 600 /dev/stdin %s", base64.StdEncoding.EncodeToString(data), path))
+}
+
+// provision brings an existing host its credentials and settings, as docs/machines.md tells a pipeline to.
+func (l *lab) provision(t *testing.T, i *cloud.Instance, h host) {
+	t.Helper()
+	settings := ""
+	for name, value := range h.Settings {
+		settings += name + "=" + l.cloud.Output(value.Stack, value.Output) + value.Value + "\n"
+	}
+	put(t, i, "/etc/kac/deploy.env", []byte(settings))
+	for _, file := range h.Credentials {
+		put(t, i, "/etc/kac/credentials/"+file, l.read(t, "credentials", file))
+	}
+}
+
+// testStaticWorker gives its config to a machine that runs already.
+func (l *lab) testStaticWorker(t *testing.T) {
+	machines := nodeNames(l.machines())
+	l.edit(t, "static", `staticWorkers: rack: {os: "debian", hosts: [{privateAddress: "10.0.64.200", hostname: "static-1"}]}`)
+	l.compile(t)
+	check(t, l.deploy(nil))
+	if now := nodeNames(l.machines()); !slices.Equal(now, machines) {
+		t.Errorf("adding a host replaced machines: %v became %v", machines, now)
+	}
+
+	h := l.manifest(t).Hosts[0]
+	i, err := l.cloud.AddExisting(h.Hostname, h.PrivateAddress, []byte("#cloud-config\n{}\n"))
+	check(t, err)
+	eventually(t, "the host runs", succeeds(i, "test -e /run/cloud-init/result.json"))
+	l.provision(t, i, h)
+	put(t, i, "/root/kac.yaml", l.read(t, "out", h.Configs[0]))
+	run(t, i, `for module in write_files runcmd scripts_user; do cloud-init single --file /root/kac.yaml --name "$module" --frequency always; done`)
+	awaitBoot(t, i)
+	l.awaitWorking(t, h.Hostname, l.worker("ignition").ID)
+
+	l.cloud.Terminate(i)
+	l.forget(t, h.Hostname)
+}
+
+// testControlPlaneHosts ends the cluster, and starts another whose hosts get their configs as user data.
+func (l *lab) testControlPlaneHosts(t *testing.T) {
+	old := l.machines()
+	for _, i := range old {
+		i.PullPlug()
+	}
+	l.cloud.Terminate(old...)
+
+	// Only the first cluster's subnet is reused, as a place for the hosts. No stack of this one is deployed.
+	l = &lab{setup: l.setup, cloud: l.cloud, mirror: l.mirror, dir: l.dir + "-hosts"}
+	l.prepare(t)
+	l.edit(t, "cluster", `
+		name: "hosts"
+		apiEndpoints: default: existing: {address: "10.0.64.101", port: 6443}
+		controllers: hosts: [for n in [1, 2, 3] {privateAddress: "10.0.64.10\(n)", hostname: "host-\(n)"}]`)
+	l.kac(t, "credentials", "init", ".")
+	l.compile(t)
+	l.write(t, "kubeconfig", []byte(l.kac(t, "kubeconfig", ".")))
+
+	var machines []*cloud.Instance
+	var names []string
+	hosts := l.manifest(t).Hosts
+	for _, h := range hosts {
+		i, err := l.cloud.AddExisting(h.Hostname, h.PrivateAddress, l.read(t, "out", h.Configs[0]))
+		check(t, err)
+		machines, names = append(machines, i), append(names, h.Hostname)
+	}
+	for n, i := range machines {
+		eventually(t, i.Name+" waits for its credentials", logs(i, "waiting for the credentials"))
+		l.provision(t, i, hosts[n])
+	}
+	for _, i := range machines {
+		eventually(t, i.Name+" founds no cluster unasked", logs(i, "this member is blank"))
+	}
+	for _, i := range machines {
+		put(t, i, "/etc/kac/new-cluster", nil)
+	}
+	awaitBoot(t, machines...)
+	awaitQuorum(t, machines)
+	l.awaitWorking(t, names...)
+	for _, i := range machines {
+		run(t, i, "test ! -e /etc/kac/new-cluster")
+	}
+	if saved := run(t, machines[0], "/opt/kac/bin/snapshot now; ls /var/lib/kac/etcd/snapshots"); !strings.HasSuffix(saved, ".db") {
+		t.Errorf("the host's snapshots are %q", saved)
+	}
+}
