@@ -3,6 +3,9 @@ package lab
 import (
 	"encoding/base64"
 	"fmt"
+	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,10 +31,10 @@ func (l *lab) provision(t *testing.T, i *cloud.Instance, h host) {
 	}
 }
 
-// testStaticWorker gives its config to a machine that runs already.
+// testStaticWorker gives its config to a machine that runs already, with the very commands of the manual.
 func (l *lab) testStaticWorker(t *testing.T) {
 	machines := nodeNames(l.machines())
-	l.edit(t, "static", `staticWorkers: rack: {os: "debian", hosts: [{privateAddress: "10.0.64.200", hostname: "static-1"}]}`)
+	l.edit(t, "static", `staticWorkers: rack: {os: "debian", hosts: [{privateAddress: "10.0.0.200", hostname: "static-1"}]}`)
 	l.compile(t)
 	check(t, l.deploy(nil))
 	if now := nodeNames(l.machines()); !slices.Equal(now, machines) {
@@ -43,8 +46,14 @@ func (l *lab) testStaticWorker(t *testing.T) {
 	check(t, err)
 	eventually(t, "the host runs", succeeds(i, "test -e /run/cloud-init/result.json"))
 	l.provision(t, i, h)
-	put(t, i, "/root/kac.yaml", l.read(t, "out", h.Configs[0]))
-	run(t, i, `for module in write_files runcmd scripts_user; do cloud-init single --file /root/kac.yaml --name "$module" --frequency always; done`)
+	put(t, i, "/root/"+path.Base(h.Configs[0]), l.read(t, "out", h.Configs[0]))
+	manual, err := os.ReadFile("../../docs/machines.md")
+	check(t, err)
+	commands := regexp.MustCompile("```sh\n([^`]*cloud-init single[^`]*)```").FindSubmatch(manual)
+	if commands == nil {
+		t.Fatal("docs/machines.md does not say how to apply a config to a running host")
+	}
+	run(t, i, "cd /root\n"+string(commands[1]))
 	awaitBoot(t, i)
 	l.awaitWorking(t, h.Hostname, l.worker("ignition").ID)
 
