@@ -180,6 +180,7 @@ func TestImportRefusesWhatKubeAWSRefused(t *testing.T) {
 }
 
 func TestImportNestedKubeAWS(t *testing.T) {
+	const bothKinds = `availabilityZone: "", subnets: [{availabilityZone: us-west-2a, instanceCIDR: 10.0.0.0/24}, {name: Inner, private: true, availabilityZone: us-west-2a, instanceCIDR: 10.0.1.0/24}], `
 	const endpoint = `externalDNSName: null, apiEndpoints: [{name: default, dnsName: a.example.com, loadBalancer: `
 	runImportCases(t, kubeAWSBase, []importCase{
 		{endpoint + `{apiAccessAllowedSourceCIDRs: []}}]`, `apiEndpoints.default.allowedCIDRs = ["10.0.0.0/16"]; nodePools = `, `admit nobody`},
@@ -195,6 +196,20 @@ func TestImportNestedKubeAWS(t *testing.T) {
 		{`etcd: {customFiles: [{path: /etc/key, type: credential, content: x}]}`, `etcd.files = `, `the file is a secret`},
 		{`worker: {nodePools: [{name: a, kubeletOpts: --allow-privileged --max-pods 50, securityGroupIds: [sg-0a1b2c3d], loadBalancer: {enabled: true, securityGroupIds: [sg-0a1b2c3d]}}]}`,
 			`nodePools.a.kubelet.flags = {"max-pods":"50"}; nodePools.a.securityGroupIDs = ["sg-0a1b2c3d"]`, `--allow-privileged is left out`},
+		{endpoint + `{private: false, apiAccessAllowedSourceCIDRs: null}}]`, `apiEndpoints.default.allowedCIDRs = ["10.0.0.0/16"]`, `admit nobody`},
+		{bothKinds + `worker: {nodePools: [{name: a, private: true}, {name: b}, {name: c, subnets: [{name: Subnet0}]}]}`,
+			`nodePools.a.subnets = ; nodePools.b.subnets = ["public-a"]; nodePools.c.subnets = ["public-a"]`, ``},
+		{`worker: {nodePools: [{name: a, private: true}]}`, ``, `private: the pool's subnets are public`},
+		{`workerSpotPrice: "0.1", workerSecurityGroupIds: [sg-0a1b2c3d], worker: {nodePools: [{name: a}]}`, `nodePools.a = {"count":1}`, `(?s)workerSecurityGroupIds: .*did not pass.*workerSpotPrice: .*did not pass`},
+		{`workerRootVolumeType: io1, workerRootVolumeIOPS: 200, worker: {nodePools: [{name: a, rootVolume: {type: gp2}}, {name: b}]}`,
+			`nodePools.a.rootVolume = {"type":"gp2"}; nodePools.b.rootVolume = {"type":"io1","iops":200}`, ``},
+		{`worker: {autoScalingGroup: {minSize: 0, maxSize: 3}}`, `nodePools.workers = {"min":1,"max":3}`, `took 0 for unset`},
+		{`worker: {nodePools: [{name: a, autoScalingGroup: {minSize: 3}}]}`, ``, `error: .*minSize needs a maxSize`},
+		{`worker: {nodePools: [{name: a, spotFleet: {targetCapacity: 2, spotPrice: 0.01}}]}`, `nodePools.a = {"count":2,"spot":true}`, `names no instance type`},
+		{`s3URI: "s3://assets"`, `network.cni = "calico"`, `later default was Canal`},
+		{`s3URI: "s3://assets", kubernetesVersion: v1.9.3`, `network.cni = `, ``},
+		{`s3URI: "s3://assets", kubernetes: {authentication: {awsIAM: {enabled: true}}, networking: {selfHosting: {type: flannel}}}`, `network.cni = `, `awsIAM: no equivalent`},
+		{`controller: {securityGroupIds: [sg-0a1b2c3d], iam: {role: {managedPolicies: [{arn: "arn:aws:iam::aws:policy/A"}]}}}`, ``, `(?s)belongs to one VPC.*can no longer use their node's role`},
 		{`nodePoolName: a`, ``, `error: nodePoolName: this file describes one node pool`},
 		{`etcd: {iam: {role: {name: old, manageExternally: true}}}`, `etcd.iam.roleARN = "TODO"`, `TODO: add the ARN of the existing role old`},
 		{`availabilityZone: "", vpc: {id: vpc-0a1b2c3d}, internetGateway: {idFromStackOutput: net-IGW}, subnets: [{name: a, availabilityZone: us-west-2a, instanceCIDR: 10.0.0.0/24},
@@ -210,7 +225,7 @@ func TestImportEksctl(t *testing.T) {
 	)
 	runImportCases(t, eksctlBase, []importCase{
 		{``, `network = {"cidr":"192.168.0.0/16","zones":["us-west-2a","us-west-2b","us-west-2c"],"nat":"single","serviceCIDR":"10.100.0.0/16"}; eks = {}`, `kac chose`},
-		{`nodeGroups: [{name: a}]`, `nodePools.a = {"managed":false,"count":2,"subnets":["public-a","public-b","public-c"]}; machines.instanceType = "m5.large"`, `public subnets`},
+		{`nodeGroups: [{name: a}]`, `nodePools.a = {"managed":false,"count":2,"subnets":["public-a","public-b","public-c"]}; machines.instanceType = "m5.large"`, ``},
 		{`managedNodeGroups: [{name: a, privateNetworking: true, availabilityZones: [us-west-2d], maxSize: 1}]`, `nodePools.a = {"count":1,"subnets":["private-d"]}`, `us-west-2c, us-west-2d`},
 		{`managedNodeGroups: [{name: a, minSize: 3, desiredCapacity: 1}]`, ``, `error: .*desiredCapacity`},
 		{`metadata: {name: a, region: us-west-2, version: 1.20}, addons: [{name: coredns, version: v1.8.3-eksbuild.1}], nodeGroups: [{name: a, ami: ami-0a1b2c3d}]`,
@@ -239,9 +254,40 @@ func TestImportEksctl(t *testing.T) {
 		{`iam: {serviceAccounts: [{metadata: {name: a}, attachPolicyARNs: ["arn:aws:iam::<account>:policy/a"]}]}`, `serviceAccounts.a.managedPolicyARNs = ["TODO"]`, `TODO.*<account>`},
 		{`accessConfig: {accessEntries: [{principalARN: "arn:aws:iam::111122223333:role/a", kubernetesGroups: [b]}]}, iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", groups: [b, "system:masters"]}]`,
 			`eks.accessEntries = {"a":{"principalARN":"arn:aws:iam::111122223333:role/a","groups":["b"],"policies":{"AmazonEKSClusterAdminPolicy":{}}}}`, ``},
+		{`availabilityZones: [us-west-2c, us-west-2a], nodeGroups: [{name: a}]`,
+			`network.zones = ; network.subnets."public-a".cidr = "192.168.32.0/19"; network.subnets."private-c".cidr = "192.168.64.0/19"`, `^$`},
+		{`vpc: {cidr: 10.9.2.0/24}`, `network.subnets."private-c" = {"zone":"us-west-2c","cidr":"10.9.2.160/27","kind":"private"}`, ``},
+		{`vpc: {cidr: 10.9.2.0/27}`, ``, `error: vpc.cidr: .*too small`},
+		{`metadata: {name: a, region: us-east-1}, availabilityZones: [us-east-1a, us-east-1b, us-east-1c, us-east-1d, us-east-1f], nodeGroups: [{name: a}]`,
+			`network.subnets."private-f".cidr = "192.168.144.0/20"`, ``},
+		{`nodeGroups: [{name: a, minSize: 0, desiredCapacity: 2, maxSize: 4}, {name: b, minSize: 0, maxSize: 4}]`, `nodePools.a.min = 2; nodePools.b.min = 0`, `without any node`},
+		{`nodeGroups: [{name: a, minSize: 0, desiredCapacity: 2, maxSize: 4}, {name: b}]`, `nodePools.a.min = 0`, `starts with its least, 0`},
+		{`nodeGroups: [{name: a, ami: ami-0a1b2c3d, overrideBootstrapCommand: /etc/eks/bootstrap.sh a}]`, `nodePools.a.imageID = `, `ami: no equivalent`},
+		{`nodeGroups: [{name: a, instanceType: m19gd.large}, {name: b, instanceType: c19i.2xlarge}]`, `nodePools.a.architecture = "arm64"; nodePools.b.architecture = "amd64"`, `a new arm64 type`},
+		{`nodeGroups: [{name: a, volumeKmsKeyID: 0a1b}]`, `kmsKeyARN = "TODO"`, `TODO: add the whole ARN of the KMS key 0a1b`},
+		{`nodeGroups: [{name: a, securityGroups: {attachIDs: [sg-0a1b2c3d]}}]`, ``, `attachIDs\[0\]: a security group belongs to one VPC`},
+		{`iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", username: "{{SessionName}}", groups: [b]}]`, `eks.accessEntries.a.username = "{{SessionName}}"`, ``},
+		{`vpc: {id: "${VPC:-vpc-0a1b2c3d}"}`, ``, `error: .*never filled in(?s:.*)envsubst leaves this form`},
 		{`outpost: {controlPlaneOutpostARN: a}`, ``, `error: outpost: `},
 		{`karpenter: {version: 1.0.0}, kubernetesNetworkConfig: {ipFamily: IPv6}`, ``, `(?s)karpenter: no equivalent.*IPv4 only`},
 	})
+}
+
+func TestImportSparesNeedlessWarnings(t *testing.T) {
+	for _, c := range []struct{ base, keys, needless string }{
+		{kubeAWSBase, `kmsKeyArn: "arn:aws:kms:us-west-2:xxxx:key/xxxx"`, "with this key too"},
+		{kubeAWSBase, `sshAccessAllowedSourceCIDRs: null`, "port 22"},
+		{kubeAWSBase, `createRecordSet: true, hostedZoneId: Z1, recordSetTTL: 300`, "warning: recordSetTTL"},
+		{kubeAWSBase, `availabilityZone: "", subnets: [{name: OuterA, availabilityZone: us-west-2a, instanceCIDR: 10.0.0.0/24}]`, "this becomes"},
+		{kubeAWSBase, `vpcId: vpc-0a1b2c3d, workerSecurityGroupIds: [sg-0a1b2c3d]`, "belongs to one VPC"},
+		{kubeAWSBase, `vpcId: vpc-xxxxx`, ", found"},
+		{eksctlBase, `iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", groups: [b]}]`, "ClusterAdmin"},
+	} {
+		result, report := convert.Import(convert.Input{Name: "in.yaml", Data: layOver(t, c.base, c.keys), Compile: trialCompile})
+		if result == nil || strings.Contains(report.String(), c.needless) {
+			t.Errorf("%s: want a result and no %q, got:\n%s", c.keys, c.needless, report)
+		}
+	}
 }
 
 func TestImportKnowsEveryKeyOfItsFixtures(t *testing.T) {

@@ -44,6 +44,9 @@ func InstanceTypes(machine *draft.Value, nodes ...*source.Node) []string {
 			names, from = append(names, name), append(from, n)
 		}
 	}
+	if len(names) > 0 {
+		newFamily(machine, names[0], from[0])
+	}
 	if len(names) == 1 {
 		draft.Set(machine.At("instanceType"), names[0], from[0]).Like(DefaultInstanceType)
 		return names
@@ -52,6 +55,20 @@ func InstanceTypes(machine *draft.Value, nodes ...*source.Node) []string {
 		draft.Set(machine.At("instanceTypes").Append(), name, from[i]).Optional()
 	}
 	return names
+}
+
+// newFamily sets the architecture of a family that is newer than kac's table. By EC2's naming, a g after the generation is Graviton.
+func newFamily(machine *draft.Value, name string, from *source.Node) {
+	found := regexp.MustCompile(`^[cgimprtx](?:[7-9]|1\d)(g?)[a-z]*(?:-flex)?\.(?:nano|micro|small|medium|large|\d*xlarge|metal.*)$`).FindStringSubmatch(name)
+	if _, known := aws.FamilyArchitecture(name); known || found == nil {
+		return
+	}
+	architecture := "amd64"
+	if found[1] == "g" {
+		architecture = "arm64"
+	}
+	draft.Set(machine.At("architecture"), architecture, from)
+	from.Warnf("kac does not know %s, and by its name takes it for a new %s type", name, architecture)
 }
 
 // Volume names the keys that describe an EBS volume.

@@ -11,7 +11,9 @@ import (
 // Resources carries references to what exists in AWS. One that kac refuses, such as a
 // tutorial's "vpc-xxxxx", is marked for the user to fill in.
 type Resources struct {
-	Region   string
+	Region string
+	// NewVPC is whether kac makes the VPC, in which no existing group can be.
+	NewVPC   bool
 	examples int
 }
 
@@ -23,7 +25,15 @@ func (r *Resources) ExampleID(prefix string) string {
 
 // ID carries an ID that starts with prefix.
 func (r *Resources) ID(v *draft.Value, n *source.Node, prefix string) {
-	v.Text(n).Like(r.ExampleID(prefix))
+	if v.Text(n).Like(r.ExampleID(prefix)); prefix == "sg" {
+		r.belongsToVPC(v, "security group")
+	}
+}
+
+func (r *Resources) belongsToVPC(v *draft.Value, what string) {
+	if r.NewVPC {
+		v.Remark("a " + what + " belongs to one VPC, and this cluster makes a new one, so the stack would fail; remove it, or replace it once that VPC exists")
+	}
 }
 
 // SecurityGroups adds a list of IDs to v, each once.
@@ -37,7 +47,9 @@ func (r *Resources) SecurityGroups(v *draft.Value, n *source.Node) {
 
 // ARN carries the ARN of a kind of resource: role, policy, instance-profile, key or targetgroup.
 func (r *Resources) ARN(v *draft.Value, n *source.Node, kind string) {
-	v.Text(n).Like(r.ExampleARN(kind))
+	if v.Text(n).Like(r.ExampleARN(kind)); kind == "targetgroup" {
+		r.belongsToVPC(v, "target group")
+	}
 }
 
 // ARNs adds a list of ARNs to v, each once.

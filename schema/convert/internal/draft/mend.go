@@ -58,7 +58,8 @@ func (v *Value) Mend(faults diag.List) bool {
 		case target.optional:
 			origin.Warnf("%s is left out: %s", path, reason(path, fault))
 		default:
-			target.missing = strings.TrimSuffix(fmt.Sprintf("a value in place of %s: %s; %s", target.literal, fault.Message, fault.Hint), "; ")
+			expected, _, _ := strings.Cut(fault.Message, ", found ") // the value is named once
+			target.missing = strings.TrimSuffix(fmt.Sprintf("a value in place of %s: %s; %s", target.literal, expected, fault.Hint), "; ")
 		}
 	}
 	for target := range mended {
@@ -76,12 +77,17 @@ func reason(path diag.Path, fault *diag.Diagnostic) string {
 	return below.Summary()
 }
 
-// Report shows faults of the compiled draft at their places in the source.
+// Report shows the remarks, and the faults of the compiled draft, at their places in the source.
 func (v *Value) Report(faults diag.List) {
 	values := v.index()
 	missing := func(path diag.Path) bool {
 		marked, _ := values.nearest(path, func(v *Value) bool { return v.missing != "" })
 		return marked != nil
+	}
+	for _, value := range values {
+		if value.remark != "" {
+			value.from.Warnf("%s", value.remark)
+		}
 	}
 	for _, fault := range faults {
 		if missing(fault.Path) || slices.ContainsFunc(fault.Notes, func(note diag.Note) bool { return missing(note.Path) }) {

@@ -27,6 +27,7 @@ type Value struct {
 	instead  string // CUE that replaces an optional value that kac refuses
 	standIn  string // CUE that compiles in this place
 	missing  string // what the user must put here
+	remark   string // a warning that holds only while the field stays
 }
 
 // At returns the field below v.
@@ -160,6 +161,9 @@ func (v *Value) Optional() *Value {
 	v.optional = true
 	return v
 }
+
+// Remark warns about the field, unless Mend leaves it out.
+func (v *Value) Remark(text string) { v.remark = text }
 
 // Else lets Mend put another value in the field's place if kac refuses it.
 func Else[T Scalar](v *Value, value T) {

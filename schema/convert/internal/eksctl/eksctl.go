@@ -40,6 +40,8 @@ type converter struct {
 	subnetsByKey map[string]*carry.Subnet
 	accounts     carry.Names
 	volumeKey    string // the first group's
+	// hasNodes is whether any pool starts with a machine.
+	hasNodes bool
 }
 
 // Convert returns the cluster that a document describes.
@@ -50,7 +52,7 @@ func Convert(d *source.Document) *draft.Value {
 	c.eks = c.cluster.At("eks").Keep(top)
 	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {
 		if n := top.Get(field[0]); n.Text() != field[1] {
-			n.Errorf("kac reads eksctl files with %s: %s", field[0], field[1])
+			n.Errorf("kac reads eksctl files with %s: %s", field[0], field[1]).WithHint("write that, and kac names each key that it does not know")
 		}
 	}
 	c.metadata()

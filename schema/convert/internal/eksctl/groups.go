@@ -19,6 +19,8 @@ const (
 	sshPort             = 22
 )
 
+const bootstrapScript = "/etc/eks/bootstrap.sh"
+
 // group is a node group, and the pool that it becomes.
 type group struct {
 	*source.Node
@@ -26,8 +28,18 @@ type group struct {
 	managed bool
 }
 
+func (c *converter) allGroups() []*source.Node {
+	return slices.Concat(c.top.Get("managedNodeGroups").Items(), c.top.Get("nodeGroups").Items())
+}
+
+// leastSize is a group's minSize, or eksctl's default for it.
+func leastSize(group *source.Node) int {
+	return group.Get("minSize").Int(group.Get("desiredCapacity").Int(min(defaultCount, group.Get("maxSize").Int(defaultCount))))
+}
+
 func (c *converter) groups() {
 	names, seen := carry.Names{}, map[string]bool{}
+	c.hasNodes = slices.ContainsFunc(c.allGroups(), func(group *source.Node) bool { return leastSize(group) > 0 })
 	for _, key := range []string{"managedNodeGroups", "nodeGroups"} {
 		for _, n := range c.top.Get(key).Items() {
 			name := n.Get("name")
@@ -60,7 +72,7 @@ func (c *converter) group(g group) {
 	if !g.managed {
 		draft.Set(pool.At("managed"), false, g.Node)
 	}
-	g.size()
+	c.size(g)
 	g.instances()
 	c.image(g)
 	public := c.place(g)
@@ -102,15 +114,18 @@ func (c *converter) group(g group) {
 	})
 }
 
-func (g group) size() {
+func (c *converter) size(g group) {
 	desired, least, most := g.Get("desiredCapacity"), g.Get("minSize"), g.Get("maxSize")
-	low := least.Int(desired.Int(min(defaultCount, most.Int(defaultCount))))
+	low := leastSize(g.Node)
 	high := most.Int(max(low, desired.Int(low)))
 	switch start := desired.Int(low); {
 	case low > high:
 		least.Or(desired).Errorf("%d is greater than maxSize, %d", low, high)
 	case start < low || start > high:
 		desired.Errorf("%d is not between minSize and maxSize, %d and %d", start, low, high)
+	case start > 0 && !c.hasNodes:
+		low = start
+		desired.Warnf("a pool starts with its least size, and without any node not even an autoscaler could run, so min becomes %d", low)
 	case start != low:
 		desired.Warnf("a pool has no desired size, and starts with its least, %d", low).WithHint("raise min, or turn on addons.clusterAutoscaler")
 	}
@@ -154,7 +169,8 @@ func (g group) instances() {
 
 func (c *converter) image(g group) {
 	family, image, release := g.Get("amiFamily"), g.Get("ami"), g.Get("releaseVersion")
-	outdated := c.upgraded
+	// Only Amazon Linux 2 and its contemporaries have that script, and they cannot read kac's configuration.
+	outdated := c.upgraded || strings.Contains(g.Get("overrideBootstrapCommand").Verbatim(), bootstrapScript)
 	switch name := strings.ToLower(family.Text()); {
 	case name == "" || name == "amazonlinux2023":
 	case strings.HasPrefix(name, "bottlerocket"):
@@ -219,10 +235,6 @@ func (c *converter) place(g group) bool {
 			chosen = append(chosen, all.InZone(zone.Text())...)
 		}
 	}
-	if public && len(chosen) > 0 && !chosen[0].CIDR.IsValid() {
-		private.Warnf("as under eksctl, the machines are in public subnets, but kac's are an eighth the size, and pods take their addresses there").
-			WithHint("remove the pool's `subnets` to use the private ones")
-	}
 	c.subnets.Place(g.pool.At("subnets"), chosen, zones.Or(private))
 	return public
 }
@@ -236,7 +248,9 @@ func (c *converter) rootVolume(g group) {
 	g.Get("volumeName").Drop("kac knows each image's root device")
 	if key := g.Get("volumeKmsKeyID"); key.Given() && c.volumeKey == "" {
 		c.volumeKey = key.Text()
-		c.ARN(c.cluster.At("kmsKeyARN"), key, "key")
+		if c.ARN(c.cluster.At("kmsKeyARN"), key, "key"); !strings.HasPrefix(c.volumeKey, "arn:") {
+			c.cluster.At("kmsKeyARN").Missing(key, "the whole ARN of the KMS key "+c.volumeKey, c.ExampleARN("key"))
+		}
 		key.Warnf("this becomes kmsKeyARN, which encrypts the volumes of every pool, and the objects in S3")
 	} else if key.Text() != c.volumeKey {
 		key.Drop("the cluster's one kmsKeyARN encrypts every volume")
@@ -313,7 +327,7 @@ func (g group) software() {
 	commands := g.Get("preBootstrapCommands")
 	for _, command := range commands.Items() {
 		draft.Set(g.pool.At("bootCommands").From(commands).Optional().Append(), command.Verbatim(), command)
-		if text := command.Verbatim(); strings.Contains(text, "docker") || strings.Contains(text, "/etc/eks/bootstrap.sh") {
+		if text := command.Verbatim(); strings.Contains(text, "docker") || strings.Contains(text, bootstrapScript) {
 			command.Warnf("the command is carried over, but Amazon Linux 2023 has neither Docker nor bootstrap.sh")
 		}
 	}

@@ -205,7 +205,11 @@ func (c *converter) access() {
 		}
 		entry := c.eks.At("accessEntries", keys[principal.Text()]).Keep(principal).Optional()
 		c.ARN(entry.At("principalARN"), principal, "role")
-		entry.At("username").Text(username).Optional()
+		if name := username.Verbatim(); strings.HasPrefix(name, "{{SessionName") { // EKS fills this in
+			draft.Set(entry.At("username"), name, username).Optional()
+		} else {
+			entry.At("username").Text(username).Optional()
+		}
 		return entry
 	}
 	const nodes = "kac makes the access entries of its own pools' nodes"
@@ -239,11 +243,12 @@ func (c *converter) access() {
 			for _, group := range groups.Items() {
 				if strings.EqualFold(group.Text(), "system:masters") {
 					entry.At("policies", "AmazonEKSClusterAdminPolicy").Keep(group)
+					group.Warnf("this becomes the access policy AmazonEKSClusterAdminPolicy")
 				} else if !entry.At("groups").Holds(group.Text()) {
 					entry.At("groups").Append().Text(group).Optional()
 				}
 			}
-			n.Warnf("the mapping becomes an access entry; system:masters is AmazonEKSClusterAdminPolicy there")
+			n.Warnf("the mapping becomes an access entry")
 		}
 	}
 }

@@ -3,6 +3,7 @@ package eksctl
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -52,6 +53,7 @@ func (c *converter) network() {
 
 func (c *converter) newVPC(vpc *source.Node, listed bool) {
 	network := c.cluster.At("network")
+	c.NewVPC = true
 	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), defaultVPC)
 	gateway := vpc.Get("nat", "gateway")
 	nat := source.Choice(gateway, "single", map[string]string{"HighlyAvailable": "perZone", "Single": "single", "Disable": "none"})
@@ -62,24 +64,50 @@ func (c *converter) newVPC(vpc *source.Node, listed bool) {
 	}
 	named := c.top.Get("availabilityZones")
 	zones := named.Texts()
-	network.At("zones").Texts(named)
 	if len(zones) == 0 {
 		zones = c.chooseZones(named)
-		draft.SetAll(network.At("zones"), zones, named)
 	}
-	for _, public := range []bool{false, true} {
+	for _, public := range []bool{true, false} {
 		for _, zone := range zones {
 			subnet := &carry.Subnet{Zone: zone, Public: public}
 			subnet.Name = subnet.UsualName(c.Region)
 			c.subnets = append(c.subnets, subnet)
 		}
 	}
+	// kac's own layout needs a /22, and its public subnets are too small for pods' addresses.
+	const smallestForZones = 22
+	public := func(group *source.Node) bool { return !group.Get("privateNetworking").Bool(false) }
+	if c.vpc.Bits() > smallestForZones || slices.ContainsFunc(c.allGroups(), public) {
+		c.cutSubnets(vpc.Get("cidr"), named)
+	} else if network.At("zones").Texts(named).Empty() {
+		draft.SetAll(network.At("zones"), zones, named)
+	}
+}
+
+// cutSubnets writes eksctl's layout: eighths of the VPC, or sixteenths for more than four zones, the public ones first.
+func (c *converter) cutSubnets(cidr, zones *source.Node) {
+	const smallestSubnet = 28
+	extra := max(3, bits.Len(uint(max(len(c.subnets), 1)-1)))
+	if c.vpc.Bits()+extra > smallestSubnet {
+		cidr.Errorf("%s is too small to cut into %d subnets", c.vpc, len(c.subnets))
+		return
+	}
+	for i, subnet := range c.subnets {
+		subnet.CIDR = netip.PrefixFrom(carry.Address(c.vpc, i*(carry.Size(c.vpc)>>extra)), c.vpc.Bits()+extra)
+		field := c.cluster.At("network", "subnets", subnet.Name).From(zones)
+		if !field.Empty() {
+			zones.Errorf("%s is listed twice", subnet.Zone)
+		}
+		draft.Set(field.At("zone"), subnet.Zone, zones)
+		draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr)
+		draft.Set(field.At("kind"), subnet.Kind(), zones)
+	}
 }
 
 // chooseZones adds to the default zones those that groups ask for, which eksctl did too.
 func (c *converter) chooseZones(absent *source.Node) []string {
 	zones := slices.Clone(aws.DefaultZones(c.Region))
-	for _, group := range slices.Concat(c.top.Get("nodeGroups").Items(), c.top.Get("managedNodeGroups").Items()) {
+	for _, group := range c.allGroups() {
 		zones = append(zones, group.Get("availabilityZones").Texts()...)
 	}
 	slices.Sort(zones)

@@ -41,7 +41,7 @@ func (c *converter) etcd() {
 // etcdMembers keeps the subnets in the file's order, from which the addresses follow.
 func (c *converter) etcdMembers(g group) {
 	countNode, list := g.get("Count", "count"), g.section.Get("subnets")
-	count, subnets := countNode.Int(1), c.groupSubnets(list)
+	count, subnets := countNode.Int(1), c.groupSubnets(list, c.publicIPs)
 	if bounded := min(max(count, 1), mostEtcdMembers); count < 0 {
 		countNode.Errorf("a count must be zero or greater")
 	} else if bounded != count {
@@ -81,7 +81,7 @@ func (c *converter) controllers() {
 		from.Warnf("controllers have a fixed count of at least 1, so it is %d", max(size.least, 1))
 	}
 	draft.Set(g.field.At("count"), max(size.least, 1), from)
-	c.place(g.field, g.section.Get("subnets"))
+	c.place(g.field, g.section.Get("subnets"), c.publicIPs)
 	for _, name := range c.instanceType(g) {
 		if known, ok := aws.InstanceTypeOf(name); ok {
 			// kube-aws took types that are too small for kubeadm.
@@ -111,12 +111,18 @@ func (g group) size() groupSize {
 		}
 	}
 	// A flat workerCount is only the default of a listed pool.
-	inherited := g.section.Get("name").Given() && !g.section.Get("count").Given()
+	inherited := g.listed() && !g.section.Get("count").Given()
 	if count.Int(1) != 1 && !inherited && (least.Int(0) != 0 || most.Int(0) != 0) {
 		count.Errorf("autoScalingGroup.minSize and maxSize can only be set without a count")
 	}
 	s := groupSize{least.Int(count.Int(1)), cmp.Or(most.Int(0), count.Int(1)), least.Or(count), most.Or(count)}
+	if !g.listed() && least.Written() && s.least == 0 && count.Int(1) > 0 {
+		s.least = count.Int(1)
+		least.Warnf("outside a node pool kube-aws took 0 for unset, so the least size is %d", s.least)
+	}
 	switch {
+	case s.least > s.most && most.Int(0) == 0:
+		least.Errorf("minSize needs a maxSize that is at least as great")
 	case s.least > s.most:
 		s.leastFrom.Or(most).Errorf("minSize, %d, is greater than maxSize, %d", s.least, s.most)
 	case inService.Int(0) > s.most:

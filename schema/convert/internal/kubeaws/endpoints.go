@@ -89,10 +89,11 @@ func hostedZone(endpoint *draft.Value, id *source.Node) {
 }
 
 func recordTTL(n *source.Node) {
-	if n.Int(defaultTTL) < 1 {
+	if ttl := n.Int(defaultTTL); ttl < 1 {
 		n.Errorf("a TTL must be at least 1 second")
+	} else if ttl != defaultTTL {
+		n.Drop("the record is an alias of the load balancer, and has no TTL of its own")
 	}
-	n.Drop("the record is an alias of the load balancer, and has no TTL of its own")
 }
 
 func (c *converter) listedEndpoints(listed []*source.Node) {
@@ -145,7 +146,7 @@ func (c *converter) loadBalancer(endpoint *draft.Value, lb *source.Node) {
 	}
 	lb.Get("securityGroupIds").Drop("the load balancer has its own security group; list the clients' ranges in allowedCIDRs")
 	allowed := lb.Get("apiAccessAllowedSourceCIDRs")
-	if ranges := carry.Ranges(endpoint.At("allowedCIDRs"), allowed); allowed.IsList() && len(ranges) == 0 {
+	if ranges := carry.Ranges(endpoint.At("allowedCIDRs"), allowed); allowed.Present() && len(ranges) == 0 {
 		draft.SetAll(endpoint.At("allowedCIDRs"), []string{c.vpc.String()}, allowed)
 		allowed.Warnf("an empty list would admit nobody, so the endpoint admits the VPC, %s", c.vpc)
 	}

@@ -90,8 +90,8 @@ func (c *converter) identity() {
 	c.cluster.At("credentials", "certificateValidityDays").Positive(c.top.Get("tlsCertDurationDays")).Optional()
 
 	if key := c.top.Get("kmsKeyArn"); key.Given() {
-		c.cluster.At("kmsKeyARN").Text(key).Optional()
-		key.Warnf("kac encrypts volumes with this key too, so its policy must admit the Auto Scaling service-linked role")
+		c.cluster.At("kmsKeyARN").Text(key).Optional().
+			Remark("kac encrypts volumes with this key too, so its policy must admit the Auto Scaling service-linked role")
 	} else {
 		key.Warnf("kube-aws needed a key, and kac does not: AWS's own keys encrypt the credentials")
 	}

@@ -32,13 +32,32 @@ func (g group) get(flat string, nested ...string) *source.Node {
 	return g.section.Get(nested...).Or(g.top.Get(g.prefix + flat))
 }
 
+// listed reports whether the group is one of worker.nodePools, for which flat keys are only defaults.
+func (g group) listed() bool { return g.prefix == "worker" && g.section.Get("name").Given() }
+
+// own is get for a setting that listed pools did not inherit.
+func (g group) own(flat string, nested ...string) *source.Node {
+	if !g.listed() {
+		return g.get(flat, nested...)
+	}
+	if n := g.top.Get(g.prefix + flat); n.Given() {
+		n.Warnf("kube-aws did not pass this on to worker.nodePools, so it is left out").WithHint("set %s in each pool", nested[0])
+		n.Settle()
+	}
+	return g.section.Get(nested...)
+}
+
 // volume finds "Root" or "Data". Between the two forms, the section held keys such as rootVolumeSize.
 func (g group) volume(name string) carry.Volume {
 	lower := strings.ToLower(name) + "Volume"
 	get := func(flat, nested string) *source.Node {
 		return g.section.Get(lower, nested).Or(g.section.Get(lower+flat), g.top.Get(g.prefix+name+"Volume"+flat))
 	}
-	return carry.Volume{Type: get("Type", "type"), Size: get("Size", "size"), IOPS: get("IOPS", "iops")}
+	volume := carry.Volume{Type: get("Type", "type"), Size: get("Size", "size"), IOPS: get("IOPS", "iops")}
+	if g.listed() && volume.Type.Literal() != "io1" {
+		volume.IOPS = g.section.Get(lower, "iops").Or(g.section.Get(lower + "IOPS"))
+	}
+	return volume
 }
 
 // machines converts what all groups share.
@@ -53,7 +72,7 @@ func (c *converter) machines() {
 		key.Warnf("kube-aws needed a key pair, and kac does not").WithHint("for a shell, set machines.sessionManager")
 	}
 	allowed := c.top.Get("sshAccessAllowedSourceCIDRs")
-	if carry.Ranges(machines.At("ssh", "allowedCIDRs"), allowed); !allowed.Written() && machines.Has("ssh") {
+	if carry.Ranges(machines.At("ssh", "allowedCIDRs"), allowed); !allowed.Present() && machines.Has("ssh") {
 		c.top.Get("keyName").Warnf("kube-aws opened port 22 to everyone, and kac keeps it closed").WithHint("set machines.ssh.allowedCIDRs")
 	}
 	if ping := c.top.Get("openICMP"); ping.Bool(false) {
@@ -99,7 +118,7 @@ func (c *converter) machine(g group) {
 		g.field.At("tenancy").Text(tenancy).Optional()
 	}
 	signalTimeout(g.field, g.get("CreateTimeout", "createTimeout"))
-	c.SecurityGroups(g.field.At("securityGroupIDs"), g.get("SecurityGroupIds", "securityGroupIds"))
+	c.SecurityGroups(g.field.At("securityGroupIDs"), g.own("SecurityGroupIds", "securityGroupIds"))
 	g.field.At("tags").TextMap(g.section.Get("instanceTags"))
 	c.iam(g.field.At("iam"), g.section)
 	volumes(g.field.At("volumes"), g.section.Get("volumeMounts"))
@@ -147,6 +166,10 @@ func (c *converter) iam(iam *draft.Value, section *source.Node) {
 	role.Get("strictName").DropIfOn(named)
 	for _, policy := range role.Get("managedPolicies").Items() {
 		c.ARN(iam.At("managedPolicyARNs").Append(), policy.Get("arn"), "policy")
+	}
+	if policies := role.Get("managedPolicies"); policies.Given() {
+		policies.Warnf("the machines get these policies, but pods can no longer use their node's role").
+			WithHint("give pods roles with serviceAccounts, or set the group's metadataHopLimit to 2")
 	}
 }
 

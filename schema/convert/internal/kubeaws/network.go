@@ -1,10 +1,12 @@
 package kubeaws
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/internal/spec"
@@ -57,8 +59,11 @@ func (c *converter) network() {
 	}
 
 	zone, cidr, listed := top.Get("availabilityZone"), top.Get("instanceCIDR"), top.Get("subnets").Items()
-	for _, item := range listed {
-		c.addSubnet(item)
+	c.NewVPC = !c.existingVPC() && !slices.ContainsFunc(listed, func(n *source.Node) bool { return referenceAt(n).given() })
+	for i, item := range listed {
+		if subnet := c.addSubnet(item); !item.Get("name").Given() {
+			c.subnetsByName["Subnet"+strconv.Itoa(i)] = subnet // kube-aws's name for it
+		}
 	}
 	if len(listed) == 0 {
 		c.singleSubnet(zone, cidr)
@@ -90,11 +95,15 @@ func (c *converter) dnsAddress(services netip.Prefix) {
 
 func (c *converter) podNetwork() {
 	network, hosting := c.cluster.At("network"), c.top.Get("kubernetes", "networking", "selfHosting")
-	hosting.Get("enabled").Bool(true) // it is self-hosted either way
+	hosted := hosting.Get("enabled").Bool(true)
 	policy := c.top.Get("useCalico")
 	calico := policy.Bool(false)
 	if kind := hosting.Get("type"); source.Choice(kind, false, map[string]bool{"canal": true, "flannel": false}) {
 		policy, calico = kind, true
+	} else if hosted && !kind.Given() && !policy.Written() && c.defaultsToCanal() {
+		draft.Set(network.At("cni"), "calico", kind)
+		kind.Warnf("it is not set, and kube-aws's later default was Canal, so the cluster gets Calico and NetworkPolicies stay in force").
+			WithHint("remove network.cni for flannel")
 	}
 	if calico {
 		draft.Set(network.At("cni"), "calico", policy)
@@ -104,6 +113,13 @@ func (c *converter) podNetwork() {
 		vpc.Drop("kac offers the VPC CNI on EKS only; pods get addresses from podCIDR")
 	}
 	network.At("nodePrefixLength").Positive(hosting.Get("flannelConfig", "subnetLen")).Optional()
+}
+
+// defaultsToCanal guesses whether the file is for one of kube-aws's last releases, all of which need s3URI.
+func (c *converter) defaultsToCanal() bool {
+	const firstMinor = 10
+	version := c.top.Get("kubernetesVersion")
+	return c.top.Get("s3URI").Given() && (!version.Given() || spec.Version(carry.Version(version)).Minor() >= firstMinor)
 }
 
 // singleSubnet is for a file without `subnets`.
@@ -143,7 +159,7 @@ func (c *converter) zone(n *source.Node) string {
 func (c *converter) addSubnet(n *source.Node) *carry.Subnet {
 	zone, cidr, existing, name := n.Get("availabilityZone"), n.Get("instanceCIDR"), referenceAt(n), n.Get("name")
 	subnet := &carry.Subnet{Zone: c.zone(zone), CIDR: carry.Range(cidr), Public: !n.Get("private").Bool(!c.publicIPs), Exists: existing.given()}
-	subnet.Name = c.subnetNames.Carry(name, subnet.UsualName(c.Region))
+	subnet.Name = c.subnetNames.Take(cmp.Or(name.Text(), subnet.UsualName(c.Region))) // only the file itself uses the name
 	if name.Given() && c.subnetsByName[name.Text()] != nil {
 		name.Errorf("two subnets have this name")
 	}
@@ -157,7 +173,7 @@ func (c *converter) addSubnet(n *source.Node) *carry.Subnet {
 	c.setReference(c.subnetField(subnet).At("id"), existing, "subnet")
 	field := c.writeSubnet(subnet, zone, cidr).From(n)
 	if subnet.Exists {
-		n.Know("natGateway routeTable routeTableId")
+		n.DropAll([]source.Unsupported{{Keys: "natGateway routeTable routeTableId", Why: "kac does not change the routes of existing subnets"}})
 		if !c.existingVPC() {
 			c.cluster.At("network", "vpcID").Missing(existing.node(), "the ID of the VPC that the existing subnets are in", c.ExampleID("vpc"))
 		}
@@ -251,11 +267,11 @@ func (c *converter) namedSubnets(n *source.Node) carry.Subnets {
 	return chosen
 }
 
-// groupSubnets returns the subnets that a group names, or else those that kube-aws would choose.
-func (c *converter) groupSubnets(n *source.Node) carry.Subnets {
+// groupSubnets returns the subnets that a group names, or else, as in kube-aws, all of a kind.
+func (c *converter) groupSubnets(n *source.Node, public bool) carry.Subnets {
 	chosen := c.namedSubnets(n)
 	if len(chosen) == 0 {
-		chosen = c.subnets.OfKind(c.publicIPs)
+		chosen = c.subnets.OfKind(public)
 	}
 	if len(chosen) == 0 {
 		chosen = slices.Clone(c.subnets)
@@ -264,8 +280,8 @@ func (c *converter) groupSubnets(n *source.Node) carry.Subnets {
 }
 
 // place puts controllers or a pool in their subnets, and returns those.
-func (c *converter) place(group *draft.Value, n *source.Node) carry.Subnets {
-	chosen := c.groupSubnets(n)
+func (c *converter) place(group *draft.Value, n *source.Node, public bool) carry.Subnets {
+	chosen := c.groupSubnets(n, public)
 	if private := chosen.OfKind(false); len(private) > 0 && len(private) < len(chosen) {
 		n.Warnf("a group's subnets are all public or all private, so it keeps only %s", strings.Join(private.Names(), ", "))
 		chosen = private

@@ -64,10 +64,13 @@ func (c *converter) pool(g group, features *source.Node) {
 	default:
 		c.poolSize(g)
 		types = c.instanceType(g)
-		carry.SpotPrice(pool, g.get("SpotPrice", "spotPrice"))
+		carry.SpotPrice(pool, g.own("SpotPrice", "spotPrice"))
 		fleet.DropIfOn("without a targetCapacity there was no spot fleet")
 	}
-	c.place(pool, g.section.Get("subnets"))
+	private := g.section.Get("private")
+	if chosen := c.place(pool, g.section.Get("subnets"), c.publicIPs && !private.Bool(false)); private.Bool(false) && len(chosen.OfKind(true)) > 0 {
+		private.Warnf("the pool's subnets are public, so its machines get public addresses")
+	}
 	c.machine(g)
 	if tenancy := g.get("Tenancy", "tenancy"); pool.Has("spot") && pool.Has("tenancy") {
 		tenancy.Errorf("spot instances cannot have %s tenancy", tenancy.Text())
@@ -101,7 +104,10 @@ func spotFleet(pool *draft.Value, fleet *source.Node) []string {
 	draft.Set(pool.At("count"), count, capacity)
 	draft.Set(pool.At("spot"), true, fleet)
 	fleet.Warnf("the spot fleet becomes a group of %d mixed spot instances, which is its capacity in the lightest type; weights are left out", count)
-	if price := fleet.Get("spotPrice"); most == 1 {
+	if types == nil {
+		fleet.Warnf("the fleet names no instance type, so the pool gets kac's %s", carry.DefaultInstanceType)
+	}
+	if price := fleet.Get("spotPrice"); most == 1 && types != nil {
 		carry.SpotPrice(pool, price)
 	} else {
 		price.Drop("the price was for a weighted unit; the pool pays at most the on-demand price, unless spotMaxPrice is set")

@@ -58,7 +58,7 @@ func (c *converter) dropUnsupported() {
 		{Keys: "addons.prometheus", Why: "open ports with a role's `ingress`"},
 		{Keys: "addons.apiserverAggregator", Why: "the aggregation layer is always on"},
 		{Keys: "kubeAwsPlugins.kiam kubeAwsPlugins.kube2iam experimental.kiamSupport experimental.kube2IamSupport", Why: podRoles},
-		{Keys: "kubeAwsPlugins.awsIamAuthenticator experimental.dex", Why: "use kubernetes.oidc, or EKS and its access entries"},
+		{Keys: "kubeAwsPlugins.awsIamAuthenticator kubernetes.authentication.awsIAM experimental.dex", Why: "use kubernetes.oidc, or EKS and its access entries"},
 		{Keys: "kubeAwsPlugins.upgradeHelper", Why: "controllers are replaced one at a time, each after the last has signalled"},
 		{Keys: "experimental.awsEnvironment", Why: environment},
 		{Keys: "experimental.awsNodeLabels experimental.nodeLabel", Why: cloudLabels},
@@ -101,7 +101,6 @@ func unsupportedInPools() []source.Unsupported {
 		{Keys: "kiamSupport kube2IamSupport", Why: podRoles},
 		{Keys: "clusterAutoscalerSupport", Why: "the autoscaler has its own role, and runs on any node"},
 		{Keys: "kubeAwsPlugins", Why: "rewrite the plugin in CUE, under `plugins`"},
-		{Keys: "private", Why: "a pool is private if its subnets are"},
 	}
 }
 

@@ -95,6 +95,9 @@ func (n *Node) IsMapping() bool { return n.value != nil && n.value.Kind == yaml.
 
 func (n *Node) isScalar() bool { return n.Written() && n.value.Kind == yaml.ScalarNode }
 
+// Present reports whether the file has the key, if only with null under it.
+func (n *Node) Present() bool { return n.at != nil }
+
 // Written reports whether the node is there and not null.
 func (n *Node) Written() bool { return n.value != nil && n.value.Tag != nullTag }
 

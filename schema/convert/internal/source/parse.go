@@ -95,9 +95,14 @@ func (f *File) reportSyntax(err error) {
 	}
 	d := f.report.Errorf(nil, "this is not valid YAML: %s", message)
 	d.Position = f.position(max(line, 1), 1, 0)
-	// The parser names the line where the construct began, or the one before it.
-	for _, text := range f.lines[min(max(line-1, 0), len(f.lines)):min(line+1, len(f.lines))] {
-		if name := placeholder(text); name != "" {
+	// The parser names the line where the construct began, or one beside it.
+	for i := max(line-2, 0); i < min(line+1, len(f.lines)); i++ {
+		text := f.lines[i]
+		if name := placeholder(text); strings.Contains(text, "\u00a0") {
+			d.WithHint("line %d has a no-break space (U+00A0), as text copied from a web page can; type a plain one", i+1)
+		} else if strings.HasPrefix(text, "```") {
+			d.WithHint("remove the Markdown fence around the YAML")
+		} else if name != "" && i >= line-1 {
 			d.WithHint("%s was never filled in; %s", name, expandFirst)
 		} else if strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
 			d.WithHint("YAML is indented with spaces, not tabs")

@@ -26,10 +26,15 @@ func placeholder(text string) string { return placeholders().FindString(text) }
 func (n *Node) refusePlaceholder() bool { return n.refuse(placeholder(n.value.Value)) }
 
 func (n *Node) refuse(name string) bool {
-	if name != "" {
-		n.Errorf("%s was never filled in", name).WithHint("write the value, or %s", expandFirst)
+	if name == "" {
+		return false
 	}
-	return name != ""
+	if d := n.Errorf("%s was never filled in", name); strings.HasPrefix(name, "$") && !strings.ContainsAny(name, "-=?") {
+		d.WithHint("write the value, or %s", expandFirst)
+	} else {
+		d.WithHint("write the value, or import what your template tool makes of the file: GNU envsubst leaves this form as it is")
+	}
+	return true
 }
 
 // Verbatim returns a scalar as written, for scripts and versions; "" if there is none.
