@@ -15,13 +15,5 @@ nodePools: cloudinit: {
 	volumes: scratch: {sizeGiB: 1, mountPath: "/srv/scratch"}
 }
 
-// Its own chart is on the internet, so the lab serves another.
+// Its own chart is on the internet.
 plugins: "inventory": inventory.#Plugin & {settings: {owner: "platform", exporter: false}}
-
-plugins: greeting: helmReleases: greeting: {
-	namespace:  "greeting"
-	repository: "http://192.0.2.1:8003/charts.invalid"
-	chart:      "greeting"
-	version:    "1.0.0"
-	values: text: "hello"
-}
