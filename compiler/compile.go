@@ -3,9 +3,7 @@ package compiler
 
 import (
 	"cmp"
-	"maps"
 	"path"
-	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
@@ -112,5 +110,3 @@ func (c *compilation) refuse(at diag.Path, why string, fields ...string) {
 		}
 	}
 }
-
-func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }

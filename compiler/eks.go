@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -36,7 +37,7 @@ func (c *compilation) planEKS() {
 	c.checkEKSServiceRange()
 	c.plan.EKS = &plan.EKS{
 		Subnets:            c.eksSubnets(),
-		Logs:               slices.Sorted(slices.Values(s.Logs)),
+		Logs:               sorted.Copy(s.Logs),
 		LogRetentionDays:   s.LogRetentionDays,
 		SecretsKeyARN:      s.SecretsKMSKeyARN,
 		Support:            s.Support,
@@ -135,7 +136,7 @@ func (c *compilation) eksSubnets() []string {
 	if len(onePerZone(chosen)) == 1 {
 		c.report.Errorf(at, "EKS needs subnets in at least two zones, and these are all in %s", chosen[0].Zone)
 	}
-	return slices.Sorted(slices.Values(subnetNames(chosen)))
+	return sorted.Copy(subnetNames(chosen))
 }
 
 func (c *compilation) planEKSEndpoint() {

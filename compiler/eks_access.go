@@ -6,6 +6,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -48,7 +49,7 @@ func (c *compilation) planAccessEntries() {
 		at := eksField("admins").Index(i)
 		admit(at, plan.AccessEntry{At: at, Principal: spec.ID(arn), Policies: []plan.AccessPolicy{{ARN: c.accessPolicyARN(clusterAdminPolicy)}}})
 	}
-	for _, name := range sortedKeys(s.AccessEntries) {
+	for _, name := range sorted.Keys(s.AccessEntries) {
 		at := eksField("accessEntries", name)
 		admit(at.Field("principalARN"), c.accessEntry(at, s.AccessEntries[name]))
 	}
@@ -59,13 +60,13 @@ func (c *compilation) planAccessEntries() {
 	if s.AutoMode != nil && s.AutoMode.NodeRoleARN != "" {
 		claim(eksField("autoMode", "nodeRoleARN"), s.AutoMode.NodeRoleARN, "Auto Mode's nodes")
 	}
-	for _, name := range sortedKeys(s.FargateProfiles) {
+	for _, name := range sorted.Keys(s.FargateProfiles) {
 		if arn := s.FargateProfiles[name].RoleARN; arn != "" {
 			claim(eksField("fargateProfiles", name, "roleARN"), arn, "Fargate")
 		}
 	}
 	// An existing role may serve many pools, so its entry stands beside the cluster.
-	for _, name := range sortedKeys(c.spec.NodePools) {
+	for _, name := range sorted.Keys(c.spec.NodePools) {
 		pool := c.spec.NodePools[name]
 		own := pool.IAM
 		at, arn := diag.At("nodePools", name, "iam", "roleARN"), own.RoleARN
@@ -97,7 +98,7 @@ func (c *compilation) accessEntry(at diag.Path, s spec.AccessEntry) plan.AccessE
 		c.report.Errorf(at.Field("policies"), "an access entry takes %d policies, not %d", mostAccessPolicies, len(s.Policies))
 	}
 	usual := []string{clusterAdminPolicy, "AmazonEKSAdminPolicy", "AmazonEKSAdminViewPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy"}
-	for _, name := range sortedKeys(s.Policies) {
+	for _, name := range sorted.Keys(s.Policies) {
 		namespaces, policyAt := s.Policies[name].Namespaces, at.Field("policies", name)
 		// AWS adds policies often, so only a shortened or miscased name is refused.
 		if !slices.Contains(usual, name) && slices.ContainsFunc(usual, func(known string) bool { return strings.EqualFold(name, known) || strings.Contains(known, name) }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -54,7 +55,7 @@ func (c *compilation) planEKSAddons() {
 		c.avoidPodIdentityOnFargate(account, account.At.Field("via"))
 	}
 	wanted := c.wantedEKSAddons()
-	for _, name := range sortedKeys(wanted) {
+	for _, name := range sorted.Keys(wanted) {
 		e.Addons = append(e.Addons, c.eksAddon(name, wanted[name]))
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -27,7 +28,7 @@ func (c *compilation) planAutoMode() {
 		c.refuse(at, "this is the role of the built-in node pools, and none is on", "nodeRoleARN")
 	}
 	c.plan.EKS.AutoMode = &plan.AutoMode{
-		NodePools: slices.Sorted(slices.Values(pools)),
+		NodePools: sorted.Copy(pools),
 		NodeRole:  c.eksRole(at.Field("nodeRoleARN"), s.NodeRoleARN, imagePullPolicy, "AmazonEKSWorkerNodeMinimalPolicy"),
 	}
 	if c.plan.EKS.PreinstalledAddons {
@@ -40,7 +41,7 @@ func (c *compilation) planFargate() {
 	if len(profiles) > 0 && c.plan.Partition.Name == "aws-us-gov" {
 		c.report.Errorf(eksField("fargateProfiles"), "EKS has no Fargate in GovCloud")
 	}
-	for _, name := range sortedKeys(profiles) {
+	for _, name := range sorted.Keys(profiles) {
 		s, at := profiles[name], eksField("fargateProfiles", name)
 		c.checkSelectors(at.Field("selectors"), s.Selectors)
 		subnets := c.chooseSubnets(at.Field("subnets"), s.Subnets, spec.PrivateSubnet)
@@ -54,7 +55,7 @@ func (c *compilation) planFargate() {
 			e.FargateRole = &role.Policy
 		}
 		e.FargateProfiles = append(e.FargateProfiles, plan.FargateProfile{
-			Name: name, At: at, Selectors: s.Selectors, Subnets: slices.Sorted(slices.Values(subnetNames(subnets))), ExistingRole: role.Existing,
+			Name: name, At: at, Selectors: s.Selectors, Subnets: sorted.Copy(subnetNames(subnets)), ExistingRole: role.Existing,
 		})
 	}
 }
@@ -68,7 +69,7 @@ func (c *compilation) checkSelectors(at diag.Path, selectors []spec.FargateSelec
 		if len(selector.Labels) > mostSelectorLabels {
 			c.report.Errorf(labelsAt, "a selector has at most %d labels, not %d", mostSelectorLabels, len(selector.Labels))
 		}
-		for _, key := range sortedKeys(selector.Labels) {
+		for _, key := range sorted.Keys(selector.Labels) {
 			if key == "" || selector.Labels[key] == "" {
 				c.report.Errorf(labelsAt.Field(key), "a selector's label needs a key and a value").WithHint(`"*" matches any value`)
 			}

@@ -2,12 +2,13 @@ package compiler
 
 import (
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
 // refuseEKSFields is for a cluster without an eks block.
 func (c *compilation) refuseEKSFields() {
-	for _, name := range sortedKeys(c.spec.NodePools) {
+	for _, name := range sorted.Keys(c.spec.NodePools) {
 		c.refuse(diag.At("nodePools", name), "this is for a pool of an EKS cluster, and there is no eks block",
 			"managed", "accelerator", "releaseVersion", "nodeRepair", "bootCommands", "bottlerocket")
 	}
@@ -32,7 +33,7 @@ func (c *compilation) refuseSelfManagedFields() {
 
 	c.refuse(networkField(), "on EKS pods take their addresses from the subnets", "podCIDR", "nodePrefixLength")
 	c.refuse(networkField(), `on EKS the VPC CNI is the pod network; set eks.addons."vpc-cni", or eks.preinstalledAddons to false for one of your own`, "cni")
-	for _, name := range sortedKeys(c.spec.Network.Subnets) {
+	for _, name := range sorted.Keys(c.spec.Network.Subnets) {
 		if c.spec.Network.Subnets[name].Kind == spec.EtcdSubnet {
 			c.report.Errorf(networkField("subnets", name, "kind"), "EKS runs etcd itself, so nothing would use this subnet")
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -105,7 +106,7 @@ func (c *compilation) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePo
 		}
 	}
 	pool.EKS.Labels = map[string]string{}
-	for _, key := range sortedKeys(r.Labels) {
+	for _, key := range sorted.Keys(r.Labels) {
 		switch {
 		case strings.HasPrefix(key, "eks.amazonaws.com/"):
 			c.report.Errorf(r.At("labels", key), "EKS sets the labels under eks.amazonaws.com itself")
@@ -129,7 +130,7 @@ func (c *compilation) planEKSNodeRole(r *role.Role, pool *plan.Pool) {
 	for _, name := range policies {
 		arns = append(arns, c.plan.Partition.ManagedPolicy(name))
 	}
-	arns = slices.Compact(slices.Sorted(slices.Values(arns)))
+	arns = sorted.Set(arns)
 	if len(arns) > mostManagedPolicies && len(iam.ManagedPolicyARNs) <= mostManagedPolicies {
 		c.report.Errorf(r.At("iam", "managedPolicyARNs"), "a role takes %d managed policies, and with those that EKS needs this one would have %d", mostManagedPolicies, len(arns))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -29,14 +30,14 @@ func (c *compilation) planEndpoints() {
 	if !c.onHosts() {
 		controllers = c.machineSubnets(diag.At("controllers", "subnets"), c.spec.Controllers.Subnets)
 		p.NodeEndpoint = c.addLoadBalancer(plan.LoadBalancer{
-			Name: plan.NodesLoadBalancer, Port: plan.APIServerPort, Subnets: slices.Sorted(slices.Values(subnetNames(onePerZone(controllers)))),
+			Name: plan.NodesLoadBalancer, Port: plan.APIServerPort, Subnets: sorted.Copy(subnetNames(onePerZone(controllers))),
 		})
 		if len(c.spec.APIEndpoints) == 0 && c.subnetsOfKind(spec.PublicSubnet) != nil {
 			c.spec.APIEndpoints = map[string]spec.APIEndpoint{defaultEndpoint: {}}
 		}
 	}
 
-	names := sortedKeys(c.spec.APIEndpoints)
+	names := sorted.Keys(c.spec.APIEndpoints)
 	if i := slices.Index(names, defaultEndpoint); i > 0 {
 		names = slices.Insert(slices.Delete(names, i, i+1), 0, defaultEndpoint)
 	}
@@ -120,7 +121,7 @@ func (c *compilation) loadBalancerSubnets(at diag.Path, names []string, public b
 				WithHint("add a subnet in that zone, or keep controllers.subnets to the load balancer's zones")
 		}
 	}
-	return slices.Sorted(slices.Values(subnetNames(subnets)))
+	return sorted.Copy(subnetNames(subnets))
 }
 
 func (c *compilation) existingEndpoint(name string, s spec.APIEndpoint) plan.Endpoint {

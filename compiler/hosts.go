@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -42,7 +43,7 @@ func (c *compilation) planHosts() {
 	} else {
 		c.refuse(controllersField(), "this needs at least one machine in controllers.hosts", "hosts", "access")
 	}
-	for _, group := range sortedKeys(c.spec.StaticWorkers) {
+	for _, group := range sorted.Keys(c.spec.StaticWorkers) {
 		s, at := c.spec.StaticWorkers[group], diag.At("staticWorkers", group)
 		if len(s.Hosts) == 0 {
 			c.report.Errorf(at.Field("hosts"), "the group has no hosts")
@@ -75,7 +76,7 @@ func (c *compilation) planControlPlaneHosts(seen map[string]diag.Path) {
 		c.report.Errorf(controllersField("hosts"), "nodes need one address for the API servers on these hosts").
 			WithHint(`add apiEndpoints: default: existing: {address: "...", port: 6443}`)
 	}
-	for _, name := range sortedKeys(c.spec.APIEndpoints) {
+	for _, name := range sorted.Keys(c.spec.APIEndpoints) {
 		if c.spec.APIEndpoints[name].Existing == nil {
 			c.report.Errorf(endpointField(name), "kac's load balancers serve only its own controllers: set existing.address")
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -40,7 +41,7 @@ func (c *compilation) machineRole(r *role.Role) plan.MachineRole {
 func (c *compilation) policy(from role.Origins, s spec.Permissions, fields ...string) plan.Policy {
 	at := func(more ...string) diag.Path { return from.At(slices.Concat(fields, more)...) }
 	policy := plan.Policy{
-		ManagedPolicyARNs:   slices.Compact(slices.Sorted(slices.Values(s.ManagedPolicyARNs))),
+		ManagedPolicyARNs:   sorted.Set(s.ManagedPolicyARNs),
 		PermissionsBoundary: s.PermissionsBoundaryARN,
 	}
 	if len(policy.ManagedPolicyARNs) > mostManagedPolicies {
@@ -52,7 +53,7 @@ func (c *compilation) policy(from role.Origins, s spec.Permissions, fields ...st
 	if s.PermissionsBoundaryARN != "" {
 		c.checkARN(at("permissionsBoundaryARN"), s.PermissionsBoundaryARN)
 	}
-	for _, name := range sortedKeys(s.Statements) {
+	for _, name := range sorted.Keys(s.Statements) {
 		policy.Statements = append(policy.Statements, c.statement(at("statements", name), name, s.Statements[name]))
 	}
 	return policy
@@ -68,9 +69,9 @@ func (c *compilation) statement(at diag.Path, name string, s spec.Statement) pla
 			c.checkResource(at.Field("resources").Index(i), text)
 		}
 	}
-	for _, operator := range sortedKeys(s.Conditions) {
+	for _, operator := range sorted.Keys(s.Conditions) {
 		c.checkOperator(at.Field("conditions", operator), operator, len(s.Conditions[operator]))
-		for _, key := range sortedKeys(s.Conditions[operator]) {
+		for _, key := range sorted.Keys(s.Conditions[operator]) {
 			c.checkConditionKey(at.Field("conditions", operator, key), key, len(s.Conditions[operator][key]))
 			values := c.expressions(at.Field("conditions", operator, key), s.Conditions[operator][key])
 			statement.Conditions = append(statement.Conditions, plan.Condition{Operator: operator, Key: key, Values: values})

@@ -7,6 +7,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // joinSecurityGroups puts a group's machines in the shared security group, their own, and the user's.
@@ -43,7 +44,7 @@ func (c *compilation) ownFirewall(r *role.Role) *plan.SecurityGroup {
 	if len(r.SSH.AllowedCIDRs) > 0 {
 		addRules(own, fromRanges(c.networks(r.At("ssh", "allowedCIDRs"), r.SSH.AllowedCIDRs), sshPort, "SSH")...)
 	}
-	for _, name := range sortedKeys(r.Ingress) {
+	for _, name := range sorted.Keys(r.Ingress) {
 		s, at := r.Ingress[name], r.At("ingress", name)
 		c.checkReason(at, name)
 		rule := plan.Rule{Protocol: s.Protocol, Reason: name}

@@ -72,8 +72,7 @@ func (c *compilation) architectureOf(r *role.Role, i int, name string, vouched b
 	}
 	family, _ := aws.FamilyArchitecture(name)
 	if !vouched {
-		d := c.report.Errorf(instanceTypeField(r, i), `kac does not know the instance type %s; if it is new, set architecture to "amd64" or "arm64"`, name)
-		suggest(d, name, aws.InstanceTypeNames())
+		c.report.Errorf(instanceTypeField(r, i), `kac does not know the instance type %s; if it is new, set architecture to "amd64" or "arm64"`, name).Suggest(name, aws.InstanceTypeNames())
 	}
 	return spec.Architecture(family)
 }

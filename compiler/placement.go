@@ -6,6 +6,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -58,7 +59,7 @@ func (c *compilation) findSubnet(at diag.Path, name string) *plan.Subnet {
 	subnet := c.plan.Network.Subnet(name)
 	if subnet == nil && len(c.plan.Network.Subnets) > 0 {
 		known := subnetNames(c.allSubnets())
-		suggest(c.report.Errorf(at, "there is no subnet %q; there are %s", name, strings.Join(known, ", ")), name, known)
+		c.report.Errorf(at, "there is no subnet %q; there are %s", name, strings.Join(known, ", ")).Suggest(name, known)
 	}
 	return subnet
 }
@@ -78,7 +79,7 @@ func (c *compilation) place(group *plan.Group, subnets []*plan.Subnet) {
 		return
 	}
 	at := group.At.Field("subnets")
-	group.Subnets = slices.Sorted(slices.Values(subnetNames(subnets)))
+	group.Subnets = sorted.Copy(subnetNames(subnets))
 	group.PublicIP = subnets[0].Kind == spec.PublicSubnet
 	var room int64
 	for _, subnet := range subnets {

@@ -9,6 +9,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -47,7 +48,7 @@ func (c *compilation) evaluatePlugins() {
 	plugins, faults := c.spec.Input.Plugins(c.computed())
 	c.report = append(c.report, faults...)
 	for _, p := range plugins {
-		for _, name := range sortedKeys(p.Errors) {
+		for _, name := range sorted.Keys(p.Errors) {
 			c.report.Errorf(p.At, "%s", cmp.Or(p.Errors[name], "the plugin cannot serve this cluster: "+name))
 		}
 		if len(p.Errors) == 0 && c.hooksApply(p) {
@@ -150,7 +151,7 @@ func (c *compilation) hooksApply(p spec.Plugin) bool {
 func (c *compilation) mergeFirewall() {
 	var rules []nodeRule
 	for _, p := range c.plugins.all {
-		for _, reason := range sortedKeys(p.Firewall) {
+		for _, reason := range sorted.Keys(p.Firewall) {
 			s, at := p.Firewall[reason], p.At.Field("firewall", reason)
 			c.checkReason(at, reason)
 			if len(s.From) == 0 || len(s.To) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/objects"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/text"
 )
@@ -122,7 +123,7 @@ func (c *compilation) checkPassable(at diag.Path, value any) {
 		if v, ok := plan.Placeheld(value); ok {
 			c.report.Errorf(at, "this uses a computed %s that only CloudFormation knows, so it can stand only in stacks and IAM statements", v[0].Kind)
 		}
-		for _, key := range sortedKeys(value) {
+		for _, key := range sorted.Keys(value) {
 			c.checkPassable(at, value[key])
 		}
 	}

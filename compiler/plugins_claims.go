@@ -10,6 +10,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -33,7 +34,7 @@ func (c *compilation) stake(held *claim, at diag.Path, value any) {
 		c.compare(held, at, value)
 		return
 	}
-	for _, key := range sortedKeys(document) {
+	for _, key := range sorted.Keys(document) {
 		if held.fields[key] == nil {
 			held.fields[key] = &claim{}
 		}
@@ -51,7 +52,7 @@ func (c *compilation) respect(held *claim, at diag.Path, value any) {
 		c.compare(held, at, value)
 		return
 	}
-	for _, key := range sortedKeys(document) {
+	for _, key := range sorted.Keys(document) {
 		c.respect(held.fields[key], at.Field(key), document[key])
 	}
 }

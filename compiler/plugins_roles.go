@@ -5,6 +5,7 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -12,7 +13,7 @@ func (c *compilation) mergeRoles() {
 	c.plugins.Roles, c.plugins.rolePlaces = map[role.Kind]spec.Machine{}, map[role.Kind][]diag.Path{}
 	held := map[role.Kind]*claim{role.Etcd: {}, role.Controller: {}, role.Worker: {}}
 	for _, p := range c.plugins.all {
-		for _, name := range sortedKeys(p.Roles) {
+		for _, name := range sorted.Keys(p.Roles) {
 			kind, added, at := role.Kind(name), p.Roles[name], p.At.Field("roles", name)
 			c.plugins.rolePlaces[kind] = append(c.plugins.rolePlaces[kind], at)
 			c.stake(held[kind], at, roleClaims(added.NodeContent, added.IAM))
@@ -31,10 +32,10 @@ func (c *compilation) mergeRoles() {
 	}
 	c.respect(held[role.Etcd], diag.At("etcd"), roleClaims(s.Etcd.NodeContent, s.Etcd.IAM.Permissions))
 	c.respect(held[role.Controller], diag.At("controllers"), roleClaims(s.Controllers.NodeContent, s.Controllers.IAM.Permissions))
-	for _, name := range sortedKeys(s.NodePools) {
+	for _, name := range sorted.Keys(s.NodePools) {
 		c.respect(held[role.Worker], diag.At("nodePools", name), roleClaims(s.NodePools[name].NodeContent, s.NodePools[name].IAM.Permissions))
 	}
-	for _, name := range sortedKeys(s.StaticWorkers) {
+	for _, name := range sorted.Keys(s.StaticWorkers) {
 		c.respect(held[role.Worker], diag.At("staticWorkers", name), roleClaims(s.StaticWorkers[name].NodeContent, spec.Permissions{}))
 	}
 }

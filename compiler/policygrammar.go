@@ -7,6 +7,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -34,7 +35,7 @@ func (c *compilation) checkOperator(at diag.Path, operator string, keys int) {
 	plain := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(operator, "ForAllValues:"), "ForAnyValue:"), "IfExists")
 	switch {
 	case !slices.Contains(known, plain):
-		suggest(c.report.Errorf(at, "IAM has no condition operator %q", plain), plain, known)
+		c.report.Errorf(at, "IAM has no condition operator %q", plain).Suggest(plain, known)
 	case keys == 0:
 		c.report.Errorf(at, "the condition tests nothing, so the statement would hold without it")
 	}
@@ -67,7 +68,7 @@ func (c *compilation) checkFunction(at diag.Path, expression spec.Expression) {
 	if _, computed := plan.Placeheld(function); !isStruct || computed {
 		return
 	}
-	if names := sortedKeys(function); len(names) != 1 || names[0] != "Ref" && !strings.HasPrefix(names[0], "Fn::") {
+	if names := sorted.Keys(function); len(names) != 1 || names[0] != "Ref" && !strings.HasPrefix(names[0], "Fn::") {
 		c.report.Errorf(at, `this is neither text nor a CloudFormation function such as {Ref: "..."}`)
 	}
 }

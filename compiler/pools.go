@@ -6,13 +6,14 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
 const lowestSpotPrice = 0.001 // US dollars an hour
 
 func (c *compilation) planPools() {
-	for _, name := range sortedKeys(c.spec.NodePools) {
+	for _, name := range sorted.Keys(c.spec.NodePools) {
 		c.plan.Pools = append(c.plan.Pools, c.planPool(name, c.spec.NodePools[name]))
 	}
 }

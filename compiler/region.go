@@ -6,7 +6,6 @@ import (
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // checkRegion only warns: AWS opens regions faster than kac's table is refreshed.
@@ -14,7 +13,7 @@ func (c *compilation) checkRegion() {
 	if slices.Contains(aws.Regions(), c.spec.Region) {
 		return
 	}
-	suggest(c.report.Warnf(diag.At("region"), "kac does not know the region %s", c.spec.Region), c.spec.Region, aws.Regions())
+	c.report.Warnf(diag.At("region"), "kac does not know the region %s", c.spec.Region).Suggest(c.spec.Region, aws.Regions())
 }
 
 func (c *compilation) checkZone(at diag.Path, zone string) bool {
@@ -43,12 +42,5 @@ func (c *compilation) checkARN(at diag.Path, arn string) {
 	case region != "" && region != c.spec.Region:
 		c.report.Errorf(at, "the ARN is in %s, and the cluster in %s", region, c.spec.Region).
 			WithNote(diag.At("region"), "the region is set here")
-	}
-}
-
-// suggest hints at the nearest known name, if there is one.
-func suggest(d *diag.Diagnostic, name string, known []string) {
-	if nearest, ok := text.Nearest(name, known); ok {
-		d.WithHint("did you mean %q?", nearest)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -105,7 +106,7 @@ func (c *compilation) planControllers() {
 	for _, lb := range c.plan.LoadBalancers {
 		group.TargetGroups = append(group.TargetGroups, plan.Ref(plan.KindTargetGroup, lb.Name))
 	}
-	for _, name := range sortedKeys(c.spec.APIEndpoints) {
+	for _, name := range sorted.Keys(c.spec.APIEndpoints) {
 		if existing := c.spec.APIEndpoints[name].Existing; existing != nil && existing.TargetGroupARN != "" {
 			// Two names of one load balancer share its target group.
 			if target := plan.Existing(existing.TargetGroupARN); !slices.ContainsFunc(group.TargetGroups, func(v plan.Value) bool { return reflect.DeepEqual(v, target) }) {

@@ -7,6 +7,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -16,7 +17,7 @@ func (c *compilation) planServiceAccounts() {
 	for name, account := range c.spec.ServiceAccounts {
 		accounts[name] = serviceAccount{account, diag.At("serviceAccounts", name)}
 	}
-	for _, name := range sortedKeys(c.plugins.ServiceAccounts) {
+	for _, name := range sorted.Keys(c.plugins.ServiceAccounts) {
 		added := c.plugins.ServiceAccounts[name]
 		if own, clash := accounts[name]; clash {
 			c.report.Errorf(own.At, "a plugin or add-on has a service account role of this name").WithNote(added.At, "it comes from here")
@@ -24,7 +25,7 @@ func (c *compilation) planServiceAccounts() {
 		accounts[name] = added
 	}
 	holders := map[string]diag.Path{}
-	for _, name := range sortedKeys(accounts) {
+	for _, name := range sorted.Keys(accounts) {
 		account := c.serviceAccountRole(name, accounts[name])
 		key := account.Namespace + "/" + account.ServiceAccount
 		if other := holders[key]; other != nil {

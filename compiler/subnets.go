@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -103,7 +104,7 @@ func (c *compilation) declareSubnets() {
 			c.report.Errorf(networkField("takenCIDRs").Index(i), "%s is not inside the VPC, %s", cidr, c.plan.Network.CIDRs[0])
 		}
 	}
-	for _, name := range sortedKeys(s.Subnets) {
+	for _, name := range sorted.Keys(s.Subnets) {
 		subnet, at := s.Subnets[name], networkField("subnets", name)
 		subnet.CIDR = c.vpcRange(at.Field("cidr"), subnet.CIDR)
 		c.checkZone(at.Field("zone"), subnet.Zone)

@@ -9,6 +9,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *compilation) checkStackTags(at diag.Path, tags map[string]string) {
 		c.report.Errorf(at, "AWS takes %d tags and kac needs %d, which leaves %d, not %d", mostTags, kacTags, mostTags-kacTags, len(tags))
 	}
 	folded := map[string]string{}
-	for _, key := range sortedKeys(tags) {
+	for _, key := range sorted.Keys(tags) {
 		tagAt := at.Field(key)
 		other, clash := folded[strings.ToLower(key)]
 		folded[strings.ToLower(key)] = key
@@ -62,7 +63,7 @@ func (c *compilation) checkStackTags(at diag.Path, tags map[string]string) {
 }
 
 func (c *compilation) checkMachineTags(r *role.Role) {
-	for _, key := range sortedKeys(r.Tags) {
+	for _, key := range sorted.Keys(r.Tags) {
 		c.checkTag(func() diag.Path { return r.At("tags", key) }, key, r.Tags[key])
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -65,7 +66,7 @@ func (c *compilation) disks(r *role.Role) []plan.Disk {
 	if r.InstanceStorage != nil {
 		mounts[r.InstanceStorage.MountPath] = r.At("instanceStorage", "mountPath")
 	}
-	for i, name := range sortedKeys(r.Volumes) {
+	for i, name := range sorted.Keys(r.Volumes) {
 		volume, at := r.Volumes[name], r.At("volumes", name, "mountPath")
 		volume.Type = cmp.Or(volume.Type, "gp3")
 		if volume.SizeGiB == 0 {

@@ -4,11 +4,11 @@ package emit
 import (
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/emit/cloudformation"
-	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/cfncheck"
 	"github.com/kac-project/kac/emit/kubeconfig"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/planfile"
 )
@@ -45,7 +45,7 @@ func Render(p *plan.Plan) (*bundle.Bundle, diag.List) {
 }
 
 func (r *rendering) addJSON(path string, value any) []byte {
-	text, err := cfn.Indented(value)
+	text, err := plainjson.Indented(value)
 	if err != nil {
 		r.report.Errorf(nil, "cannot write %s: %v", path, err)
 	}

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/planfile"
 )
@@ -85,7 +85,7 @@ func describeValues(values []plan.Value) []string {
 			case plan.KindText:
 				texts[i] += part.Name
 			case plan.KindExpression:
-				function, _ := cfn.Compact(part.Expression) // it was decoded from JSON
+				function, _ := plainjson.Compact(part.Expression) // it was decoded from JSON
 				texts[i] += "<" + function + ">"
 			default:
 				texts[i] += "<" + strings.TrimSpace(part.Kind.String()+" "+part.Name) + ">"

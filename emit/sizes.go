@@ -1,11 +1,10 @@
 package emit
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // AWS's limits on what can be measured only once it is written.
@@ -21,7 +20,7 @@ func (r *rendering) checkSizes(stack *cfn.Stack, template []byte) {
 	if len(template) > mostTemplateBytes {
 		r.report.Errorf(stack.At, "CloudFormation takes templates of %d bytes, and that of %s has %d", mostTemplateBytes, stack.Name, len(template))
 	}
-	for _, id := range slices.Sorted(maps.Keys(stack.Template.Resources)) {
+	for _, id := range sorted.Keys(stack.Template.Resources) {
 		resource := stack.Template.Resources[id]
 		at := resource.At
 		if at == nil {

@@ -1,9 +1,6 @@
 package schema
 
 import (
-	"maps"
-	"slices"
-
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/parser"
@@ -11,6 +8,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/shape"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
@@ -49,7 +47,7 @@ func (s *Source) showDefaults() diag.List {
 func defaultsOf(data any, written *tree.Node) []ast.Decl {
 	values, _ := data.(map[string]any)
 	var fields []ast.Decl
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sorted.Keys(values) {
 		field := &ast.Field{Label: ast.NewString(name)}
 		child := written.Child(name)
 		if _, isStruct := values[name].(map[string]any); isStruct && (child == nil || (child.Kind == cue.StructKind || child.Fields != nil) && !child.Closed) {

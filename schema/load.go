@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"maps"
 	"slices"
 	"sync"
 
@@ -9,6 +8,7 @@ import (
 	"cuelang.org/go/cue/cuecontext"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/limit"
 	"github.com/kac-project/kac/schema/internal/tree"
@@ -143,4 +143,4 @@ func (s *Source) helperFaults() diag.List {
 func (s *Source) Fleet() bool { return s.root.Child("clusters") != nil }
 
 // Keys returns the keys of a fleet's clusters in order. Outside a fleet there is one, the empty key.
-func (s *Source) Keys() []string { return slices.Sorted(maps.Keys(s.clusters)) }
+func (s *Source) Keys() []string { return sorted.Keys(s.clusters) }

@@ -2,12 +2,12 @@ package schema
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/schema/internal/check"
 	"github.com/kac-project/kac/schema/internal/decode"
@@ -29,7 +29,7 @@ func (c *cluster) Plugins(computed spec.Computed) ([]spec.Plugin, diag.List) {
 		return c.evaluate(func(cue.Value) diag.List { return step() })
 	}
 	declared, _ := c.data["plugins"].(map[string]any)
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
+	for _, name := range sorted.Keys(declared) {
 		p := spec.Plugin{Name: name, At: diag.At("plugins", name)}
 		found := c.evaluate(func(v cue.Value) diag.List {
 			v = v.LookupPath(cue.MakePath(cue.Str("plugins"), cue.Str(name)))

@@ -3,10 +3,9 @@ package schema
 import (
 	"embed"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -20,7 +19,7 @@ func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
 	ctx := newContext()
 	unguarded := func(step func() diag.List) diag.List { return step() }
 	var plugins []spec.Plugin
-	for _, name := range slices.Sorted(maps.Keys(on)) {
+	for _, name := range sorted.Keys(on) {
 		p := spec.Plugin{Name: name, At: diag.At("addons", name)}
 		// With its data in its text an add-on is evaluated once, not before and after filling.
 		source := fmt.Appendf(addonSource(name), "\ncomputed: %s\nsettings: %s\n", asCUE(computed), asCUE(on[name]))
@@ -66,7 +65,7 @@ func (c *cluster) chosenAddons(computed spec.Computed) (map[string]spec.Document
 	}
 	var faults diag.List
 	named, _ := c.data["addons"].(spec.Document)
-	for _, name := range slices.Sorted(maps.Keys(named)) {
+	for _, name := range sorted.Keys(named) {
 		settings, at := named[name].(spec.Document), diag.At("addons", name)
 		// A pod network has no switch of its own.
 		switch enabled, hasSwitch := settings["enabled"].(bool); {

@@ -15,6 +15,7 @@ import (
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema"
 )
 
@@ -138,6 +139,6 @@ func (j compileJob) check(c console) error {
 	for _, difference := range differences {
 		c.say("%s", difference)
 	}
-	c.warn("%s is out of date, with %s. Compile without --check to bring it up to date.\n", j.out, counted(len(differences), "difference"))
+	c.warn("%s is out of date, with %s. Compile without --check to bring it up to date.\n", j.out, text.Count(len(differences), "difference"))
 	return exitDifferences
 }

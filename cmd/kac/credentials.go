@@ -16,6 +16,7 @@ import (
 
 	"github.com/kac-project/kac/emit/credentials"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/text"
 )
 
 const (
@@ -160,7 +161,7 @@ func (j credentialsJob) print(c console, dir string, report credentials.Report) 
 	case j.verb == "renew":
 		c.say("Renewed in %s: %s\nRun the bundle's deploy.sh to take them to the machines, and `kac kubeconfig` for a new kubeconfig.\n", dir, written)
 	case slices.Contains(report.Written, "ca.key"):
-		c.say("Made %s in %s, which git ignores. Back it up: it holds the cluster's only keys.\n", counted(len(report.Written), "file"), dir)
+		c.say("Made %s in %s, which git ignores. Back it up: it holds the cluster's only keys.\n", text.Count(len(report.Written), "file"), dir)
 	default:
 		c.say("Added to %s: %s\n", dir, written)
 	}
@@ -185,7 +186,7 @@ func (j credentialsJob) printExpiry(c console, dir string, certificates []creden
 			if cert.Authority {
 				advice = "renew keeps a CA, so replace it as docs/credentials.md says"
 			}
-			faults = append(faults, fmt.Sprintf("%s: it expires in %s; %s", file, counted(int(left/day), "day"), advice))
+			faults = append(faults, fmt.Sprintf("%s: it expires in %s; %s", file, text.Count(int(left/day), "day"), advice))
 		}
 	}
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)

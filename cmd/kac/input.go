@@ -12,8 +12,8 @@ import (
 	"github.com/kac-project/kac/compiler"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/stackoutputs"
-	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema"
 )
 
@@ -89,14 +89,10 @@ func (in *input) choose(source *schema.Source) ([]string, error) {
 	}
 	for _, name := range in.clusters {
 		if !slices.Contains(keys, name) {
-			message := fmt.Sprintf("the fleet has no cluster %q", name)
-			if nearest, ok := text.Nearest(name, keys); ok {
-				message += fmt.Sprintf("; did you mean %q?", nearest)
-			}
-			return nil, usageError(message)
+			return nil, unknownName("the fleet has no cluster", name, keys)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(in.clusters))), nil
+	return sorted.Set(in.clusters), nil
 }
 
 // each compiles the clusters in parallel, hands each sound plan to use, and reports all faults at the end.

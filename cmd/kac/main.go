@@ -104,7 +104,7 @@ func dispatch(c console, args []string) (string, error) {
 	}
 	i := slices.IndexFunc(commands, func(cmd command) bool { return cmd.name == args[0] })
 	if i < 0 {
-		return "kac", unknownCommand(args[0])
+		return "kac", unknownName("unknown command", args[0], commandNames())
 	}
 	cmd := commands[i]
 	flags, act := cmd.flags()
@@ -128,9 +128,9 @@ func (cmd command) flags() (*pflag.FlagSet, action) {
 	return flags, cmd.setup(flags)
 }
 
-func unknownCommand(name string) error {
-	message := fmt.Sprintf("unknown command %q", name)
-	if nearest, ok := text.Nearest(name, commandNames()); ok {
+func unknownName(complaint, name string, known []string) error {
+	message := fmt.Sprintf("%s %q", complaint, name)
+	if nearest, ok := text.Nearest(name, known); ok {
 		message += fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return usageError(message)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/text"
 )
 
 // summary is what compile says when it is done.
@@ -58,13 +59,13 @@ func (b *bill) add(other bill) {
 }
 
 func (b bill) String() string {
-	machines := counted(b.maxMachines, "machine")
+	machines := text.Count(b.maxMachines, "machine")
 	if b.minMachines != b.maxMachines {
 		machines = fmt.Sprintf("%d to %s", b.minMachines, machines)
 	}
-	items := []string{machines, counted(b.natGateways, "NAT gateway"), counted(b.loadBalancers, "load balancer")}
+	items := []string{machines, text.Count(b.natGateways, "NAT gateway"), text.Count(b.loadBalancers, "load balancer")}
 	if b.eksClusters > 0 {
-		items = append(items, counted(b.eksClusters, "EKS control plane"))
+		items = append(items, text.Count(b.eksClusters, "EKS control plane"))
 	}
 	return strings.Join(items, ", ")
 }
@@ -74,18 +75,18 @@ func (s summary) print(c console) {
 	for _, cluster := range s.clusters {
 		total.add(cluster.bill)
 	}
-	what := counted(len(s.clusters), "cluster")
+	what := text.Count(len(s.clusters), "cluster")
 	if len(s.clusters) == 1 {
 		only := s.clusters[0]
 		what = fmt.Sprintf("%s (Kubernetes %s, %s)", only.name, only.version, only.region)
 	}
-	c.say("Compiled %s to %s: %s, %s", what, s.job.out, counted(total.stacks, "stack"), counted(total.files, "file"))
+	c.say("Compiled %s to %s: %s, %s", what, s.job.out, text.Count(total.stacks, "stack"), text.Count(total.files, "file"))
 	if s.changed != total.files-len(s.clusters) {
 		c.say(", %d changed", s.changed)
 	}
 	c.say(".\nAWS will bill for %s.\n", total)
 	if total.hosts > 0 {
-		c.say("manifest.json lists the configs and credentials to bring to %s.\n", counted(total.hosts, "existing host"))
+		c.say("manifest.json lists the configs and credentials to bring to %s.\n", text.Count(total.hosts, "existing host"))
 	}
 	for _, key := range s.departed {
 		c.say("Removed %s, which has left the fleet. If it is deployed, its stacks are still there: run its old deploy.sh destroy.\n", filepath.Join(s.job.out, key))
@@ -158,11 +159,4 @@ func shellWord(word string) string {
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	return word
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 )
 
@@ -77,9 +78,9 @@ func outputOf(p *plan.Plan, stack, output string) manifest.Value {
 }
 
 func byKey(objects []manifest.Object) []manifest.Object {
-	sorted := append([]manifest.Object{}, objects...)
-	slices.SortFunc(sorted, func(a, b manifest.Object) int { return strings.Compare(a.Key, b.Key) })
-	return slices.Compact(sorted)
+	objects = append([]manifest.Object{}, objects...)
+	slices.SortFunc(objects, func(a, b manifest.Object) int { return strings.Compare(a.Key, b.Key) })
+	return slices.Compact(objects)
 }
 
 func credentialsOf(p *plan.Plan) []manifest.Object {
@@ -170,4 +171,4 @@ func addonsOf(p *plan.Plan) []manifest.Addon {
 	return addons
 }
 
-func (b *Bundle) manifestText() ([]byte, error) { return cfn.Indented(b.Manifest) }
+func (b *Bundle) manifestText() ([]byte, error) { return plainjson.Indented(b.Manifest) }

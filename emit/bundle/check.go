@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/sorted"
+	"github.com/kac-project/kac/internal/text"
 )
 
 // A diff is for people: `git diff` after a compile shows the rest.
@@ -40,7 +39,7 @@ func (b *Bundle) Check(out string) ([]string, error) {
 		found = append(found, dir+": incomplete, as a compile was interrupted\n")
 	}
 	recorded, _ := readManifest(root, manifest.Name) // without one, every difference counts as stale
-	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
+	for _, name := range sorted.Keys(b.Files) {
 		if difference := checkFile(root, name, b.Files[name], recorded.Files[name]); difference != "" {
 			found = append(found, difference)
 		}
@@ -51,8 +50,8 @@ func (b *Bundle) Check(out string) ([]string, error) {
 			found = append(found, filepath.Join(dir, name)+": no longer part of the bundle\n")
 		}
 	}
-	text, err := b.manifestText()
-	if difference := checkFile(root, manifest.Name, text, ""); difference != "" {
+	want, err := b.manifestText()
+	if difference := checkFile(root, manifest.Name, want, ""); difference != "" {
 		found = append(found, difference)
 	}
 	return found, err
@@ -98,18 +97,10 @@ func abridge(diff string) string {
 		if len(line) > mostDiffLineBytes {
 			line = line[:mostDiffLineBytes] + " ..."
 		}
-		b.WriteString(strings.Map(printable, line) + "\n")
+		b.WriteString(text.Printable(line) + "\n")
 	}
 	if more := len(lines) - mostDiffLines; more > 0 {
 		fmt.Fprintf(&b, "... and %d more lines\n", more)
 	}
 	return b.String()
-}
-
-// printable keeps a file's contents from driving the terminal.
-func printable(r rune) rune {
-	if r != '\t' && unicode.IsControl(r) {
-		return unicode.ReplacementChar
-	}
-	return r
 }

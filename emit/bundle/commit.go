@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // Commit puts all that was staged in place, and returns the number of files that changed, manifests aside.
@@ -101,7 +102,7 @@ func (w *Writer) removeBundle(dir string) error {
 // departedKeys leaves out a bundle that was compiled on its own into a folder beside the fleet's.
 func departedKeys(root *os.Root, keys []string) ([]string, error) {
 	entries, err := folderNames(root)
-	keys = slices.Sorted(slices.Values(keys))
+	keys = sorted.Copy(keys)
 	return slices.DeleteFunc(entries, func(key string) bool {
 		return inSorted(keys, key) || !slices.ContainsFunc([]string{manifest.Name, pendingName}, func(name string) bool {
 			m, err := readManifest(root, path.Join(key, name))

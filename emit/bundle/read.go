@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/kac-project/kac/internal/manifest"
 	"github.com/kac-project/kac/internal/planfile"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -58,7 +58,7 @@ func Read(dir string) (*Bundle, error) {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, manifest.Name), err)
 	}
 	b := &Bundle{Manifest: m, Files: make(map[string][]byte, len(m.Files))}
-	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+	for _, name := range sorted.Keys(m.Files) {
 		contents, err := readFile(root, name)
 		if err == nil && digest(contents) != m.Files[name] {
 			// git may have checked it out with Windows line ends.
@@ -124,7 +124,7 @@ func parseManifest(data []byte) (manifest.Manifest, error) {
 	case m.FormatVersion != manifest.FormatVersion || m.Cluster == "" || m.Files == nil:
 		return m, errors.New("it is not a manifest of kac's")
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+	for _, name := range sorted.Keys(m.Files) {
 		if !inLayout(name) {
 			return m, fmt.Errorf("it lists %q, which is no place for a bundle's file", name)
 		}
@@ -183,7 +183,7 @@ func listedFiles(root *os.Root, name string) (files []string, sound bool, err er
 	}
 	m, err := parseManifest(data)
 	if err == nil || errors.Is(err, errNewerFormat) {
-		return slices.Sorted(maps.Keys(m.Files)), true, err
+		return sorted.Keys(m.Files), true, err
 	}
 	for _, match := range regexp.MustCompile(`"([^"\n]+)":\s*"[0-9a-f]{64}"`).FindAllSubmatch(data, -1) {
 		if file := string(match[1]); inLayout(file) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/folder"
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // stagingName holds new files until all of them are written.
@@ -135,7 +135,7 @@ func (w *Writer) Stage(b *Bundle) error {
 	pending, _, _ := listedFiles(w.root.Root, path.Join(u.dir, pendingName))
 	u.stale, u.abandoned = b.without(previous), b.without(pending)
 
-	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
+	for _, name := range sorted.Keys(b.Files) {
 		if !inLayout(name) {
 			return fmt.Errorf("%q cannot be the name of a bundle's file", name)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 )
 
@@ -34,7 +35,7 @@ func (s *stack) eksAddon(addon plan.EKSAddon) {
 	setIf(properties, "AddonVersion", addon.Version)
 	setIf(properties, "PreserveOnDelete", addon.PreserveOnDelete)
 	if addon.Configuration != nil {
-		properties["ConfigurationValues"], _ = cfn.Compact(addon.Configuration) // it was decoded from JSON
+		properties["ConfigurationValues"], _ = plainjson.Compact(addon.Configuration) // it was decoded from JSON
 	}
 	if identity := addon.Identity; identity != nil {
 		var role any

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 )
 
@@ -28,7 +29,7 @@ func serviceTrust(service string, moreActions ...string) cfn.Object {
 // host, and a key cannot be a function, so the document is joined as text.
 func webIdentityTrust(providerARN, issuerHost any, account plan.ServiceAccountRole) cfn.Object {
 	const provider, host = "<provider>", "<host>"
-	text, err := cfn.Compact(policyDocument(cfn.Object{
+	text, err := plainjson.Compact(policyDocument(cfn.Object{
 		"Effect":    "Allow",
 		"Principal": cfn.Object{"Federated": provider},
 		"Action":    "sts:AssumeRoleWithWebIdentity",

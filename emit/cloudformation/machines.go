@@ -2,13 +2,12 @@ package cloudformation
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -144,7 +143,7 @@ const joinPause = "PT5M"
 func groupTags(group *plan.Group) cfn.List {
 	tags := spec.MapOver(group.InstanceTags, group.GroupTags)
 	var list cfn.List
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
+	for _, key := range sorted.Keys(tags) {
 		_, ofInstances := group.InstanceTags[key]
 		list = append(list, cfn.Object{"Key": key, "Value": tags[key], "PropagateAtLaunch": ofInstances})
 	}

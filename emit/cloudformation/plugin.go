@@ -6,6 +6,7 @@ import (
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -56,7 +57,7 @@ func (s *stack) addedResource(added plan.Added[spec.Resource]) {
 	s.Template.Resources[added.Name] = &cfn.Resource{
 		Type:                r.Type,
 		Properties:          s.document(r.Properties),
-		DependsOn:           slices.Compact(slices.Sorted(slices.Values(r.DependsOn))),
+		DependsOn:           sorted.Set(r.DependsOn),
 		DeletionPolicy:      r.DeletionPolicy,
 		UpdateReplacePolicy: r.UpdateReplacePolicy,
 		CreationPolicy:      s.document(r.CreationPolicy),

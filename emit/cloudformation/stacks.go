@@ -11,6 +11,7 @@ import (
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // The stacks' base names.
@@ -159,7 +160,7 @@ func retain(resource *cfn.Resource) {
 
 func tagList(tags map[string]string) cfn.List {
 	var list cfn.List
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
+	for _, key := range sorted.Keys(tags) {
 		list = append(list, cfn.Object{"Key": key, "Value": tags[key]})
 	}
 	return list

@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plainjson"
 )
 
 // The key that signs service account tokens is RSA, as every verifier of them takes RS256.
@@ -102,7 +102,7 @@ func (s *survey) keySet(keys []any) {
 	} else if !s.renew && !s.mayCreate(name) {
 		return
 	}
-	text, err := cfn.Indented(want)
+	text, err := plainjson.Indented(want)
 	s.err = errors.Join(s.err, err)
 	s.add(name, text)
 }

@@ -10,10 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kac-project/kac/compiler"
-	"github.com/kac-project/kac/emit"
 	"github.com/kac-project/kac/emit/bundle"
-	"github.com/kac-project/kac/schema"
+	"github.com/kac-project/kac/internal/clustertest"
 )
 
 // Inputs are YAML, and each is laid over those before it.
@@ -67,25 +65,14 @@ func render(t testing.TB, layers ...string) *bundle.Bundle {
 		check(t, yaml.Unmarshal([]byte(layer), &patch))
 		input = overlay(input, patch)
 	}
-	text := encode(input, " ")
+	text := indented(input)
 	if b, done := compiled.Load(text); done {
 		return b.(*bundle.Bundle)
 	}
-	file := filepath.Join(t.TempDir(), "cluster.json")
-	check(t, os.WriteFile(file, []byte(text), 0o600))
-	source, faults := schema.Load(schema.Input{Paths: []string{file}})
-	stopOnErrors := func() {
-		if faults.HasErrors() {
-			t.Fatalf("%s does not compile: %s", layers, encode(faults, " "))
-		}
+	b, faults := clustertest.CompilePaths(clustertest.Save(t, "cluster.json", []byte(text)))
+	if b == nil {
+		t.Fatalf("%s does not compile: %s", layers, faults)
 	}
-	stopOnErrors()
-	cluster, faults := source.Cluster("")
-	stopOnErrors()
-	p, faults := compiler.Compile(cluster)
-	stopOnErrors()
-	b, faults := emit.Render(p)
-	stopOnErrors()
 	compiled.Store(text, b)
 	return b
 }
@@ -106,7 +93,7 @@ func save(t testing.TB, dir string, b *bundle.Bundle, forged map[string]string) 
 		m.Files[name] = fmt.Sprintf("%x", sha256.Sum256(data))
 		write(name, data)
 	}
-	write("manifest.json", []byte(encode(m, "  ")))
+	write("manifest.json", []byte(indented(m)))
 	return dir
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kac-project/kac/internal/planfile"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -28,7 +29,7 @@ func (c *comparison) comparePlans() {
 			c.find(ownRoleChanged, change.String())
 		}
 	}
-	for _, name := range keysOf(before.APIEndpoints, nil) {
+	for _, name := range sorted.Keys(before.APIEndpoints) {
 		switch is, stays := after.APIEndpoints[name]; {
 		case !stays:
 			c.find(endpointMoved, name+" is removed")
@@ -60,7 +61,7 @@ func (c *comparison) compareVersions(before, after planfile.Plan) {
 	}
 
 	const kubeletSkew = 3 // Kubernetes' version skew policy
-	for _, name := range keysOf(before.NodePools, nil) {
+	for _, name := range sorted.Keys(before.NodePools) {
 		running, next := before.NodePools[name].KubernetesVersion, after.NodePools[name].KubernetesVersion
 		if is.Minor()-running.Minor() > kubeletSkew {
 			c.find(kubeletsBehind, fmt.Sprintf("pool-%s runs %s", name, running))

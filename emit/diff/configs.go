@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // contents is what a config puts on a machine, by names such as "/etc/motd" and "/etc/motd (attributes)".
@@ -41,7 +43,7 @@ func unpack(config string) contents {
 		return contents{wholeText: config}
 	}
 	if len(document) > 0 {
-		found[otherSettings] = encode(document, "  ")
+		found[otherSettings] = indented(document)
 	}
 	return found
 }
@@ -89,7 +91,7 @@ func take(parent any, field string) (elements []object) {
 
 func (c contents) add(name, text string, attributes object) {
 	c[name] += text
-	for _, key := range keysOf(attributes, nil) {
+	for _, key := range sorted.Keys(attributes) {
 		c[name+" (attributes)"] += key + ": " + show(attributes[key]) + "\n"
 	}
 }

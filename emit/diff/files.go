@@ -137,7 +137,7 @@ func (c *comparison) compareManifests() {
 	if len(c.Stacks) > 0 {
 		shown = append(shown, "assets", "credentials") // they follow the stacks, unless someone has edited them
 	}
-	rest := func(of *cluster) string { return encode(without(of.manifestDocument, shown...), "  ") }
+	rest := func(of *cluster) string { return indented(without(of.manifestDocument, shown...)) }
 	if diff := c.unified(rest(c.old), rest(c.new)); diff != "" {
 		c.Files = append(c.Files, &fileChange{Name: manifest.Name, Action: updated, Diff: diff})
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/kac-project/kac/internal/text"
 )
 
 // This file words the report. text.go and markdown.go lay the words out.
@@ -23,25 +25,18 @@ const mostLineRunes = 400
 
 // printable spells out whatever could move a terminal's cursor or hide text, and cuts a long line.
 func printable(line string) string {
-	var text strings.Builder
+	var spelt strings.Builder
 	for i, r := range []rune(line) {
 		switch {
 		case i == mostLineRunes:
-			return fmt.Sprintf("%s... (%d more characters)", text.String(), utf8.RuneCountInString(line)-i)
+			return fmt.Sprintf("%s... (%d more characters)", spelt.String(), utf8.RuneCountInString(line)-i)
 		case r == '\t' || unicode.IsPrint(r):
-			text.WriteRune(r)
+			spelt.WriteRune(r)
 		default:
-			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			spelt.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
-	return text.String()
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return spelt.String()
 }
 
 // some names the first few of many.
@@ -75,7 +70,7 @@ func (c *clusterReport) summary() string {
 		var counted []string
 		for _, what := range []action{added, updated, replaced, removed} {
 			if n := tally.counts[what]; n > 0 && counted == nil {
-				counted = append(counted, count(n, tally.noun)+" "+string(what))
+				counted = append(counted, text.Count(n, tally.noun)+" "+string(what))
 			} else if n > 0 {
 				counted = append(counted, fmt.Sprintf("%d %s", n, what))
 			}
@@ -107,7 +102,7 @@ func (r *Report) tally() string {
 		counts[c.Verdict]++
 	}
 	return fmt.Sprintf("%s: %d destructive, %d changed, %d unchanged",
-		count(len(r.clusters), "cluster"), counts[Destructive], counts[Changed], counts[Unchanged])
+		text.Count(len(r.clusters), "cluster"), counts[Destructive], counts[Changed], counts[Unchanged])
 }
 
 // alike is things that the report says the same about.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/text"
 )
 
 // rollsGroup is what starts an Auto Scaling group's rolling update.
@@ -65,7 +67,7 @@ func (c *comparison) judgeNodeGroup(e edit, before, after object) {
 	}
 	desired := at(after, "ScalingConfig", "DesiredSize")
 	if touched(e.Changes, "ScalingConfig") && desired != nil && numberAt(desired) < r.Max {
-		c.find(sizeReset, fmt.Sprintf("%s: to %s", r.Role, count(numberAt(desired), "machine")))
+		c.find(sizeReset, fmt.Sprintf("%s: to %s", r.Role, text.Count(numberAt(desired), "machine")))
 	}
 	if r.Max > 0 && len(r.Causes) > 0 {
 		c.Rolls = append(c.Rolls, r)
@@ -132,7 +134,7 @@ func roleOf(e edit) string {
 
 // pace says how many machines are replaced, and how.
 func (r roll) pace() string {
-	machines := count(r.Max, "machine")
+	machines := text.Count(r.Max, "machine")
 	if r.Min != r.Max {
 		machines = fmt.Sprintf("%d to %d machines", r.Min, r.Max)
 	}

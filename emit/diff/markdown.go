@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/text"
 )
 
 const (
@@ -133,16 +135,16 @@ func folded(title string, passages []passage) (blocks []block) {
 }
 
 func (p passage) shortened() string {
-	var text strings.Builder
-	text.WriteString("# " + printable(p.heading) + "\n")
+	var short strings.Builder
+	short.WriteString("# " + printable(p.heading) + "\n")
 	for i, line := range p.lines {
-		if i == mostPassageLines || text.Len() > mostPassageBytes {
-			fmt.Fprintf(&text, "# ... and %s\n", count(len(p.lines)-i, "more line"))
+		if i == mostPassageLines || short.Len() > mostPassageBytes {
+			fmt.Fprintf(&short, "# ... and %s\n", text.Count(len(p.lines)-i, "more line"))
 			break
 		}
-		text.WriteString(printable(line) + "\n")
+		short.WriteString(printable(line) + "\n")
 	}
-	return text.String()
+	return short.String()
 }
 
 // code is a span that its text cannot end.

@@ -47,10 +47,10 @@ func prose(t *testing.T, markdown string) string {
 
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "`` @USER <b>USER</b> [USER](x) |\n```\n</details>\n````\n# USER\r\x1b[2J\u202eUSER`"
-	report := afterEdit(t, encode(object{"nodePools": object{"general": object{
+	report := afterEdit(t, indented(object{"nodePools": object{"general": object{
 		"files": object{"/etc/motd": object{"contents": text}},
 		"ssh":   object{"keyName": "`` @USER <b>USER</b>`"},
-	}}}, ""))
+	}}}))
 	markdown := report.Markdown()
 	if !strings.Contains(markdown, "+# USER") || !strings.Contains(markdown, "KeyName: added `` @USER") || strings.Contains(prose(t, markdown), "USER") {
 		t.Errorf("users' text is missing, or outside code:\n%s", markdown)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // This file finds what fails only because of the order in which CloudFormation works.
@@ -31,7 +32,7 @@ func importersIn(clusters []*cluster) importers {
 
 // checkExports looks at the old importers: an exporter is deployed before they get their new templates.
 func (c *comparison) checkExports(running importers) {
-	for _, name := range keysOf(c.old.exports, nil) {
+	for _, name := range sorted.Keys(c.old.exports) {
 		exporter := c.new.stack(c.old.exports[name].stack.base)
 		if !exporter.exists() {
 			continue // a removed stack is deleted last
@@ -133,7 +134,7 @@ func (c *comparison) checkLogGroup() {
 // eachFate visits the resources that are replaced, or that meet the other action.
 func (c *comparison) eachFate(side *cluster, other action, visit func(s *stack, id string)) {
 	for _, s := range side.stacks {
-		for _, id := range keysOf(s.resources, nil) {
+		for _, id := range sorted.Keys(s.resources) {
 			if action := c.fate(s.base, id).Action; action == other || action == replaced {
 				visit(s, id)
 			}

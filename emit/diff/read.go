@@ -12,6 +12,7 @@ import (
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/manifest"
 	"github.com/kac-project/kac/internal/planfile"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // cluster is a bundle, decoded.
@@ -80,7 +81,7 @@ func readCluster(dir string) (*cluster, error) {
 	foreign := func(file string, err error) error {
 		return fmt.Errorf("%s: kac did not write this: %w; compile again", filepath.Join(dir, file), err)
 	}
-	if err := decode([]byte(encode(m, "")), &c.manifestDocument); err != nil {
+	if err := decode([]byte(show(m)), &c.manifestDocument); err != nil {
 		return nil, foreign(manifest.Name, err)
 	}
 	if err := c.readPlan(); err != nil {
@@ -100,7 +101,7 @@ func readCluster(dir string) (*cluster, error) {
 	if len(c.stacks) == 0 {
 		return nil, foreign(manifest.Name, errors.New("it lists no stacks"))
 	}
-	for _, file := range keysOf(m.Files, nil) {
+	for _, file := range sorted.Keys(m.Files) {
 		if isConfig(file) {
 			c.configs[m.Files[file]] = file
 		}
@@ -160,7 +161,7 @@ func (c *cluster) readTemplate(s *stack, data []byte) error {
 func section(template object, name, required string) (map[string]object, error) {
 	all, _ := template[name].(object)
 	entries := make(map[string]object, len(all))
-	for _, id := range keysOf(all, nil) {
+	for _, id := range sorted.Keys(all) {
 		if entries[id], _ = all[id].(object); entries[id][required] == nil {
 			return nil, fmt.Errorf("%s: %q has no %s", name, id, required)
 		}

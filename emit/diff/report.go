@@ -137,9 +137,9 @@ func (c *clusterReport) conclude() {
 
 // JSON is the whole report, for other programs.
 func (r *Report) JSON() string {
-	return encode(struct {
+	return indented(struct {
 		FormatVersion int              `json:"formatVersion"`
 		Verdict       Verdict          `json:"verdict"`
 		Clusters      []*clusterReport `json:"clusters"`
-	}{1, r.Verdict, r.clusters}, "  ")
+	}{1, r.Verdict, r.clusters})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const (
@@ -87,8 +89,8 @@ func (c *comparison) judge(e edit) {
 			}
 		}
 	case e.Type == eksClusterType:
-		was := keysOf(c.before.subnetsByZone(listAt(before, "ResourcesVpcConfig", "SubnetIds")), nil)
-		is := keysOf(c.after.subnetsByZone(listAt(after, "ResourcesVpcConfig", "SubnetIds")), nil)
+		was := sorted.Keys(c.before.subnetsByZone(listAt(before, "ResourcesVpcConfig", "SubnetIds")))
+		is := sorted.Keys(c.after.subnetsByZone(listAt(after, "ResourcesVpcConfig", "SubnetIds")))
 		if !slices.Equal(was, is) {
 			c.find(eksZonesChanged, fmt.Sprintf("%s: %s -> %s", e.name, strings.Join(was, ", "), strings.Join(is, ", ")))
 		}

@@ -1,13 +1,14 @@
 package diff
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kac-project/kac/internal/plainjson"
 )
 
 // object and list are decoded JSON.
@@ -65,18 +66,20 @@ func show(value any) string {
 	if text, ok := value.(string); ok && text != "" {
 		return text
 	}
-	return strings.TrimSpace(encode(value, ""))
+	text, err := plainjson.Compact(value)
+	if err != nil {
+		return fmt.Sprint(value) // YAML has values that JSON lacks
+	}
+	return text
 }
 
-func encode(value any, indent string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprintln(value) // YAML has values that JSON lacks
+// indented is show for a value that is read line by line.
+func indented(value any) string {
+	text, err := plainjson.Indented(value)
+	if err != nil {
+		return fmt.Sprintln(value)
 	}
-	return text.String()
+	return string(text)
 }
 
 // compare returns the smallest parts in which two values differ.

@@ -55,10 +55,3 @@ func size(least, most int) string {
 	}
 	return fmt.Sprintf("%d to %d", least, most)
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

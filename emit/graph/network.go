@@ -2,12 +2,13 @@ package graph
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
 	"slices"
 
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
+	"github.com/kac-project/kac/internal/text"
 )
 
 var kindOrder = []spec.SubnetKind{spec.PublicSubnet, spec.PrivateSubnet, spec.EtcdSubnet}
@@ -27,7 +28,7 @@ func (d drawing) network() string {
 	}
 	return d.frame(frame, title, "LR", func() {
 		var columns []string
-		for _, name := range slices.Sorted(maps.Keys(zones)) {
+		for _, name := range sorted.Keys(zones) {
 			columns = append(columns, d.zone(name, zones[name]))
 		}
 		d.inOrder(columns)
@@ -105,7 +106,7 @@ func (d drawing) occupants(subnet plan.Subnet) (found []occupant) {
 		found = append(found, occupant{pool, "pool " + p.Name})
 	}
 	if len(rest) > 0 {
-		found = append(found, occupant{pool, count(len(rest), "more pool")})
+		found = append(found, occupant{pool, text.Count(len(rest), "more pool")})
 	}
 	found = append(found, d.hostsIn(subnet.CIDR)...)
 	if slices.ContainsFunc(p.Network.NATGateways, func(g plan.NATGateway) bool { return g.Subnet == subnet.Name }) {

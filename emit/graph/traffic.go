@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/text"
 )
 
 // traffic draws how people and nodes reach the API server, and how it reaches etcd.
@@ -83,7 +84,7 @@ func (d drawing) controlPlane() string {
 		server = d.box(controllers, "controllers", machines(group), software(group))
 		store = d.box(etcd, "etcd", fmt.Sprintf("%d × %s", len(members), members[0].Group.InstanceTypes[0]), software(members[0].Group))
 	} else {
-		server = d.box(controllers, "controllers", count(len(members), "existing host"))
+		server = d.box(controllers, "controllers", text.Count(len(members), "existing host"))
 		store = d.box(etcd, "etcd", "on the same hosts")
 	}
 	d.arrow(server, store)
@@ -119,7 +120,7 @@ func (d drawing) workers() (boxes []string) {
 		for _, p := range rest {
 			least, most = least+p.Min, most+p.Max
 		}
-		boxes = append(boxes, d.box(pool, count(len(rest), "more pool"), size(least, most)+" machines"))
+		boxes = append(boxes, d.box(pool, text.Count(len(rest), "more pool"), size(least, most)+" machines"))
 	}
 
 	var groups []string
@@ -133,7 +134,7 @@ func (d drawing) workers() (boxes []string) {
 		}
 	}
 	for _, group := range groups {
-		boxes = append(boxes, d.box(pool, "workers "+group, count(hosts[group], "existing host")))
+		boxes = append(boxes, d.box(pool, "workers "+group, text.Count(hosts[group], "existing host")))
 	}
 	return boxes
 }

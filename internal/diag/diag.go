@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kac-project/kac/internal/text"
 )
 
 // Severity tells a fault that stops the compile from one that does not.
@@ -77,6 +79,15 @@ type Diagnostic struct {
 func (d *Diagnostic) WithHint(format string, args ...any) *Diagnostic {
 	d.Hint = fmt.Sprintf(format, args...)
 	return d
+}
+
+// Suggest hints at the known name that name is a slip for, and reports whether there is one.
+func (d *Diagnostic) Suggest(name string, known []string) bool {
+	nearest, ok := text.Nearest(name, known)
+	if ok {
+		d.WithHint("did you mean %q?", nearest)
+	}
+	return ok
 }
 
 // WithNote adds a related field. A note about a field that the user did not write is shown without a position.

@@ -2,12 +2,13 @@ package diag
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"github.com/kac-project/kac/internal/plainjson"
 )
 
 // Format is a way to write diagnostics.
@@ -31,19 +32,20 @@ func ParseFormat(name string) (Format, error) {
 
 // Write writes the list. JSON and SARIF are a document even if the list is empty.
 func Write(w io.Writer, l List, format Format, colour bool) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
+	var out []byte
 	var err error
 	switch format {
 	case JSON:
-		err = encoder.Encode(asJSON(l))
+		out, err = plainjson.Indented(asJSON(l))
 	case SARIF:
-		err = encoder.Encode(asSARIF(l))
+		out, err = plainjson.Indented(asSARIF(l))
 	case GitHub:
-		_, err = io.WriteString(w, asAnnotations(l))
+		out = []byte(asAnnotations(l))
 	default:
-		_, err = io.WriteString(w, painter(colour).text(l))
+		out = []byte(painter(colour).text(l))
+	}
+	if err == nil {
+		_, err = w.Write(out)
 	}
 	return err
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/kac-project/kac/internal/text"
 )
 
 // excerptWidth is how much of a long source line is shown on each side of the fault.
@@ -96,14 +97,9 @@ func (colour painter) excerpt(b *strings.Builder, at Position, style, mark strin
 		strings.Repeat(" ", utf8.RuneCountInString(before)), colour.paint(style, strings.Repeat(mark, max(1, utf8.RuneCountInString(fault)))))
 }
 
-// printable keeps a user's text from steering the terminal.
+// printable gives each character one column, so that an underline lines up.
 func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && unicode.IsControl(r) {
-			return utf8.RuneError
-		}
-		return r
-	}, strings.ReplaceAll(strings.ToValidUTF8(s, ""), "\t", "    "))
+	return text.Printable(strings.ReplaceAll(strings.ToValidUTF8(s, ""), "\t", "    "))
 }
 
 func (colour painter) text(l List) string {

@@ -1,12 +1,13 @@
 package shape
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
+
+	"github.com/kac-project/kac/internal/plainjson"
 )
 
 // Words says what the shape accepts, to follow "expected".
@@ -62,9 +63,6 @@ func KindWords(kind cue.Kind) string { return kindWords[kind] }
 
 // Spell writes a value as JSON, which is CUE and YAML too.
 func Spell(value any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // values are decoded JSON
-	return strings.TrimSpace(b.String())
+	spelt, _ := plainjson.Compact(value) // values are decoded JSON
+	return spelt
 }

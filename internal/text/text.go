@@ -1,4 +1,4 @@
-// Package text reads what people typed.
+// Package text reads what people typed, and words what they are told.
 package text
 
 import (

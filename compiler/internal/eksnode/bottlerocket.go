@@ -11,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -46,19 +47,19 @@ func (w *writer) bottlerocket() string {
 func (w *writer) refuseWhatBottlerocketLacks() {
 	r := w.Role
 	const instead = "; use its own settings, in the pool's bottlerocket field"
-	for _, name := range sortedKeys(r.Files) {
+	for _, name := range sorted.Keys(r.Files) {
 		w.refuseAt(r.At("files", name), "Bottlerocket takes no files"+instead)
 	}
-	for _, name := range sortedKeys(r.Units) {
+	for _, name := range sorted.Keys(r.Units) {
 		w.refuseAt(r.At("units", name), "Bottlerocket takes no units"+instead)
 	}
-	for _, name := range sortedKeys(r.Volumes) {
+	for _, name := range sorted.Keys(r.Volumes) {
 		w.refuseAt(r.At("volumes", name), "Bottlerocket mounts no volume but its data volume, which rootVolume describes")
 	}
-	for _, name := range sortedKeys(r.Kubelet.Flags) {
+	for _, name := range sorted.Keys(r.Kubelet.Flags) {
 		w.refuseAt(r.At("kubelet", "flags", name), "Bottlerocket takes no kubelet flags; use kubelet.config")
 	}
-	for _, name := range sortedKeys(r.Kubelet.FeatureGates) {
+	for _, name := range sorted.Keys(r.Kubelet.FeatureGates) {
 		w.refuseAt(r.At("kubelet", "featureGates", name), "Bottlerocket has no setting for the kubelet's feature gates")
 	}
 	if len(r.Containerd.Config) > 0 {
@@ -104,7 +105,7 @@ func (w *writer) bottlerocketProxy(settings spec.Document) {
 
 func (w *writer) bottlerocketMirrors(settings spec.Document) {
 	var mirrors []any
-	for _, registry := range sortedKeys(w.Role.RegistryMirrors) {
+	for _, registry := range sorted.Keys(w.Role.RegistryMirrors) {
 		name := registry
 		if name == "_default" { // containerd's word for every registry
 			name = "*"
@@ -155,7 +156,7 @@ func (w *writer) bottlerocketStorage(settings spec.Document) {
 
 // checkOverlap walks what the user wrote beside what kac has set in the same place.
 func (w *writer) checkOverlap(at diag.Path, own, set spec.Document) {
-	for _, key := range sortedKeys(own) {
+	for _, key := range sorted.Keys(own) {
 		ownTable, isTable := own[key].(spec.Document)
 		setTable, setIsTable := set[key].(spec.Document)
 		switch {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // The names here are those of bottlerocket-os/bottlerocket, sources/settings-plugins/aws-k8s, and of
@@ -112,11 +112,11 @@ func (w *writer) translateKubeletConfig(settings spec.Document) {
 		return
 	}
 	known := kubeletSettings()
-	for _, field := range sortedKeys(config) {
+	for _, field := range sorted.Keys(config) {
 		at := w.Role.At("kubelet", "config", field)
 		switch setting, found := known[field]; {
 		case !found:
-			suggest(w.refuseAt(at, "Bottlerocket has no setting for this field of the kubelet's config"), field, sortedKeys(known))
+			w.refuseAt(at, "Bottlerocket has no setting for this field of the kubelet's config").Suggest(field, sorted.Keys(known))
 		case !setting.shape.fits(config[field]):
 			w.refuseAt(at, "Bottlerocket takes "+string(setting.shape)+" here")
 		default:
@@ -129,10 +129,10 @@ func (w *writer) translateKubeletConfig(settings spec.Document) {
 func (w *writer) checkSettingNames(at diag.Path, settings spec.Document) {
 	warn := func(at diag.Path, name string, known []string) {
 		if !slices.Contains(known, name) {
-			suggest(w.report.Warnf(at.Field(name), "kac does not know this setting, and Bottlerocket does not boot with one that it lacks"), name, known)
+			w.report.Warnf(at.Field(name), "kac does not know this setting, and Bottlerocket does not boot with one that it lacks").Suggest(name, known)
 		}
 	}
-	for _, group := range sortedKeys(settings) {
+	for _, group := range sorted.Keys(settings) {
 		if group == "settings" {
 			w.report.Errorf(at.Field(group), "the bottlerocket field holds what stands below [settings]").WithHint("move these one level up")
 			continue
@@ -148,17 +148,11 @@ func (w *writer) checkSettingNames(at diag.Path, settings spec.Document) {
 		known = append(known, setting.name)
 	}
 	slices.Sort(known)
-	for _, name := range sortedKeys(kubernetes) {
+	for _, name := range sorted.Keys(kubernetes) {
 		if slices.Contains(strings.Fields(joinSettings), name) {
 			w.report.Errorf(at.Field("kubernetes", name), setByKac)
 			continue
 		}
 		warn(at.Field("kubernetes"), name, known)
-	}
-}
-
-func suggest(d *diag.Diagnostic, name string, known []string) {
-	if nearest, ok := text.Nearest(name, known); ok {
-		d.WithHint("did you mean %q?", nearest)
 	}
 }

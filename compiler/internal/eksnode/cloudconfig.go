@@ -11,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -49,7 +50,7 @@ func (w *writer) cloudConfig() spec.Document {
 	w.registryMirrors(c)
 	w.prepare(c)
 	w.units(c)
-	for _, name := range sortedKeys(w.Role.Files) {
+	for _, name := range sorted.Keys(w.Role.Files) {
 		if _, taken := c.files[name]; taken {
 			w.refuseAt(w.Role.At("files", name), "kac writes this file itself, for another of the pool's fields")
 		}
@@ -58,7 +59,7 @@ func (w *writer) cloudConfig() spec.Document {
 
 	config := spec.Document{}
 	var files []any
-	for _, name := range sortedKeys(c.files) {
+	for _, name := range sorted.Keys(c.files) {
 		contents := c.files[name].Contents
 		file := spec.Document{"path": name, "permissions": c.files[name].Mode, "content": contents}
 		if !utf8.ValidString(contents) {
@@ -118,7 +119,7 @@ func (w *writer) units(c *cloudInit) {
 	if len(w.Role.Units) > 0 {
 		c.run("set", "+e") // one unit's failure does not keep the others from starting
 	}
-	for _, name := range sortedKeys(w.Role.Units) {
+	for _, name := range sorted.Keys(w.Role.Units) {
 		unit := w.Role.Units[name]
 		if unit.Contents != "" {
 			c.write(path.Join(unitFolder, name), "0644", unit.Contents)

@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -97,7 +97,7 @@ func (w *writer) fillIn(text string) (data plan.Value, size int) {
 func (w *writer) largest() diag.Path {
 	files := w.Role.Files
 	if len(files) > 0 {
-		name := slices.MaxFunc(sortedKeys(files), func(a, b string) int { return cmp.Compare(len(files[a].Contents), len(files[b].Contents)) })
+		name := slices.MaxFunc(sorted.Keys(files), func(a, b string) int { return cmp.Compare(len(files[a].Contents), len(files[b].Contents)) })
 		if len(files[name].Contents) > mostBytes/4 {
 			return w.Role.At("files", name)
 		}
@@ -127,7 +127,7 @@ func (w *writer) checkTOML(at diag.Path, value any) {
 	case nil:
 		w.report.Errorf(at, "TOML has no null")
 	case spec.Document:
-		for _, key := range sortedKeys(value) {
+		for _, key := range sorted.Keys(value) {
 			w.checkTOML(at.Field(key), value[key])
 		}
 	case []any:
@@ -172,5 +172,3 @@ func document[T any](m map[string]T) spec.Document {
 	}
 	return d
 }
-
-func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }

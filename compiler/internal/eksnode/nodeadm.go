@@ -7,6 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -80,7 +81,7 @@ func (w *writer) kubeletConfig() spec.Document {
 
 func (w *writer) kubeletFlags() []string {
 	var flags, labels, taints []string
-	for _, key := range sortedKeys(w.Labels) {
+	for _, key := range sorted.Keys(w.Labels) {
 		labels = append(labels, key+"="+w.Labels[key])
 	}
 	if len(labels) > 0 {
@@ -92,7 +93,7 @@ func (w *writer) kubeletFlags() []string {
 	if len(taints) > 0 && !w.Merged {
 		flags = append(flags, "--register-with-taints="+strings.Join(taints, ","))
 	}
-	for _, name := range sortedKeys(w.Role.Kubelet.Flags) {
+	for _, name := range sorted.Keys(w.Role.Kubelet.Flags) {
 		value, at := w.Role.Kubelet.Flags[name], w.Role.At("kubelet", "flags", name)
 		instead := map[string]string{"node-labels": "labels", "register-with-taints": "taints", "feature-gates": "kubelet.featureGates"}[name]
 		switch {

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -34,7 +35,7 @@ func yamlNode(value any) *yaml.Node {
 	switch value := value.(type) {
 	case spec.Document:
 		node := &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range sortedKeys(value) {
+		for _, key := range sorted.Keys(value) {
 			node.Content = append(node.Content, yamlNode(key), yamlNode(value[key]))
 		}
 		return node

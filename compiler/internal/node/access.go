@@ -1,9 +1,8 @@
 package node
 
 import (
-	"slices"
-
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // allow records what one of the machine's scripts must be allowed to do.
@@ -44,7 +43,7 @@ func (m *machine) allowBoot() {
 		folders = append(folders, "etcd")
 	}
 	read := m.allow("Read the role's own config and credentials", m.objects("credentials/"+m.boot.Credentials.Role+"/*"), "s3:GetObject")
-	for _, folder := range slices.Sorted(slices.Values(folders)) {
+	for _, folder := range sorted.Copy(folders) {
 		read.Resources = append(read.Resources, m.objects("assets/"+folder+"/*"))
 	}
 	m.allowKey("Decrypt what the role reads from S3", "s3", "kms:Decrypt", "kms:GenerateDataKey")

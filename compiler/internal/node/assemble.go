@@ -1,9 +1,7 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"path"
@@ -13,8 +11,10 @@ import (
 	"sync"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/scripts"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -71,19 +71,12 @@ func (m *machine) writeLines(path string, lines []string) {
 
 // documents returns JSON, which Kubernetes reads as YAML, and in which no text can pass for another type.
 func documents(all ...spec.Document) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	texts := make([]string, len(all))
 	for i, document := range all {
-		if i > 0 {
-			text.WriteString("---\n")
-		}
-		if err := encoder.Encode(document); err != nil {
-			panic(err) // the values are kac's own, or were decoded from JSON
-		}
+		text, _ := plainjson.Indented(document) // the values are kac's own, or were decoded from JSON
+		texts[i] = string(text)
 	}
-	return text.String()
+	return strings.Join(texts, "---\n")
 }
 
 // config lays the user's files and units beside kac's. checkPlaces has refused those that clash.
@@ -99,16 +92,16 @@ func (m *machine) config() *plan.Config {
 			unit = plan.Unit{Name: name, Contents: s.Contents, Enabled: cmp.Or(s.Enabled, startsAtBoot(name, s.Contents))}
 		}
 		unit.Dropins = slices.Clone(unit.Dropins)
-		for _, dropin := range sortedKeys(s.Dropins) {
+		for _, dropin := range sorted.Keys(s.Dropins) {
 			unit.Dropins = append(unit.Dropins, plan.Dropin{Name: dropin, Contents: s.Dropins[dropin]})
 		}
 		units[name] = unit
 	}
 	config := &plan.Config{Name: m.name, Role: m.name, At: m.role.Path(), OS: m.role.OS, Masks: m.masks}
-	for _, path := range sortedKeys(files) {
+	for _, path := range sorted.Keys(files) {
 		config.Files = append(config.Files, files[path])
 	}
-	for _, name := range sortedKeys(units) {
+	for _, name := range sorted.Keys(units) {
 		config.Units = append(config.Units, units[name])
 	}
 	return config

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -21,7 +22,7 @@ func (m *machine) component(field string, s spec.Component, flags flagSet, volum
 	}
 	merged := m.withUsers(flags, s.Flags, m.kubernetes, field)
 	arguments := []spec.Document{}
-	for _, name := range sortedKeys(merged) {
+	for _, name := range sorted.Keys(merged) {
 		arguments = append(arguments, spec.Document{"name": name, "value": unexpanded(merged[name])})
 		if name == "service-account-issuer" {
 			// The first issuer signs. Tokens from before there was one stay good.
@@ -33,14 +34,14 @@ func (m *machine) component(field string, s spec.Component, flags flagSet, volum
 	for _, volume := range volumes {
 		taken[volume.MountPath] = true
 	}
-	for _, name := range sortedKeys(s.Volumes) {
+	for _, name := range sorted.Keys(s.Volumes) {
 		if _, own := volumes[name]; own || taken[s.Volumes[name].MountPath] || name == "k8s-certs" || name == "ca-certs" || name == "kubeconfig" {
 			m.report.Errorf(m.kubernetes.At(field, "volumes", name), "the pod has a volume of this name, or at %s, already", s.Volumes[name].MountPath)
 		}
 		taken[s.Volumes[name].MountPath] = true
 	}
 	volumes = spec.MapOver(s.Volumes, volumes)
-	for _, name := range sortedKeys(volumes) {
+	for _, name := range sorted.Keys(volumes) {
 		volume, pathType := volumes[name], "DirectoryOrCreate"
 		if _, isFile := m.role.Files[volume.HostPath]; isFile {
 			pathType = "File"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // configFieldTable has a line for each field of the configs that users pass through kac: its path, its
@@ -79,7 +79,7 @@ func (c configCheck) value(key string, path []string, value any) {
 			c.value(key+"."+each, append(slices.Clip(path), fmt.Sprintf("[%d]", i)), value[i])
 		}
 	case spec.Document:
-		for _, name := range sortedKeys(value) {
+		for _, name := range sorted.Keys(value) {
 			below := append(slices.Clip(path), name)
 			if field.kind == "map" {
 				c.value(key+"."+each, below, value[name])
@@ -94,10 +94,7 @@ func (c configCheck) known(parent string, path []string) bool {
 	name, siblings := path[len(path)-1], configFields()[parent].children
 	kind, _, _ := strings.Cut(parent, ".")
 	if !slices.Contains(siblings, name) {
-		d := c.report.Errorf(c.at(path...), "%s has no such field", kind)
-		if nearest, ok := text.Nearest(name, siblings); ok {
-			d.WithHint("did you mean %q?", nearest)
-		}
+		c.report.Errorf(c.at(path...), "%s has no such field", kind).Suggest(name, siblings)
 		return false
 	}
 	field := configFields()[parent+"."+name]

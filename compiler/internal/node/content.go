@@ -11,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -26,13 +27,13 @@ type contentChecker struct {
 }
 
 func (c contentChecker) check(r *role.Role) {
-	for _, name := range sortedKeys(r.Files) {
+	for _, name := range sorted.Keys(r.Files) {
 		if clean := path.Clean(name); clean != name {
 			c.report.Errorf(r.At("files", name), "the path is not in its simplest form").WithHint("write %q", clean)
 		}
 		c.once(name, r.Files[name].Contents, func(text string) { RefusePrivateKey(r.At("files", name), text, c.report) })
 	}
-	for _, name := range sortedKeys(r.Units) {
+	for _, name := range sorted.Keys(r.Units) {
 		c.checkUnit(r, name, r.Units[name])
 	}
 	c.once("butane", r.Butane, func(text string) { RefusePrivateKey(r.At("butane"), text, c.report) })
@@ -47,7 +48,7 @@ func (c contentChecker) check(r *role.Role) {
 }
 
 func (c contentChecker) checkMirrors(r *role.Role) {
-	for _, registry := range sortedKeys(r.RegistryMirrors) {
+	for _, registry := range sorted.Keys(r.RegistryMirrors) {
 		mirrors := r.RegistryMirrors[registry]
 		for i, mirror := range mirrors {
 			at := r.At("registryMirrors", registry).Index(i)
@@ -92,7 +93,7 @@ func (c contentChecker) checkUnit(r *role.Role, name string, s spec.Unit) {
 			WithHint("add [Install] with WantedBy=multi-user.target")
 	}
 	c.once(name, s.Contents, func(text string) { c.checkUnitText(r.At("units", name, "contents"), text) })
-	for _, dropin := range sortedKeys(s.Dropins) {
+	for _, dropin := range sorted.Keys(s.Dropins) {
 		c.once(name+"/"+dropin, s.Dropins[dropin], func(text string) { c.checkUnitText(r.At("units", name, "dropins", dropin), text) })
 	}
 }

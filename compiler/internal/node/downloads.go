@@ -9,8 +9,8 @@ import (
 	"github.com/coreos/go-semver/semver"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // download is a program, or an archive of programs, as its makers publish it.
@@ -105,13 +105,10 @@ func (b *Builder) checkVersions() {
 
 // Finish reports the download settings that no machine used. It follows every boot.
 func (b *Builder) Finish() {
-	urls := sortedKeys(b.downloaded)
-	for _, url := range sortedKeys(b.spec.Downloads.Checksums) {
+	urls := sorted.Keys(b.downloaded)
+	for _, url := range sorted.Keys(b.spec.Downloads.Checksums) {
 		if !b.downloaded[url] {
-			d := b.report.Errorf(diag.At("downloads", "checksums", url), "no machine downloads this")
-			if nearest, ok := text.Nearest(url, urls); ok {
-				d.WithHint("did you mean %q?", nearest)
-			}
+			b.report.Errorf(diag.At("downloads", "checksums", url), "no machine downloads this").Suggest(url, urls)
 		}
 	}
 	for field, part := range map[string]string{"helm": "/helm-v", "ecrCredentialProvider": "/ecr-credential-provider"} {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -19,7 +20,7 @@ type flagSet struct {
 
 // withUsers merges the flags that the user or a plugin wrote under the given fields.
 func (b *Builder) withUsers(set flagSet, users map[string]string, from role.Origins, fields ...string) map[string]string {
-	for _, name := range sortedKeys(users) {
+	for _, name := range sorted.Keys(users) {
 		_, fixed := set.fixed[name]
 		instead, reserved := set.reserved[name]
 		broken := strings.ContainsAny(users[name], "\n\r\x00")
@@ -50,7 +51,7 @@ func reserving(names string, instead map[string]string) map[string]string {
 
 func flagLines(flags map[string]string) []string {
 	var lines []string
-	for _, name := range sortedKeys(flags) {
+	for _, name := range sorted.Keys(flags) {
 		lines = append(lines, "--"+name+"="+flags[name])
 	}
 	return lines
@@ -59,7 +60,7 @@ func flagLines(flags map[string]string) []string {
 // pairs returns "a=1,b=2".
 func pairs(values map[string]string) string {
 	var all []string
-	for _, key := range sortedKeys(values) {
+	for _, key := range sorted.Keys(values) {
 		all = append(all, key+"="+values[key])
 	}
 	return strings.Join(all, ",")
@@ -87,7 +88,7 @@ func gatesDocument(gates map[string]bool) spec.Document {
 
 // checkGates refuses a name that would break the list which it is joined into.
 func (b *Builder) checkGates(gates map[string]bool, from role.Origins, fields ...string) {
-	for _, name := range sortedKeys(gates) {
+	for _, name := range sorted.Keys(gates) {
 		if !isLabelText(name) {
 			b.report.Errorf(from.At(slices.Concat(fields, []string{"featureGates", name})...), "a feature gate's name has only letters and digits")
 		}
@@ -96,7 +97,7 @@ func (b *Builder) checkGates(gates map[string]bool, from role.Origins, fields ..
 
 // refuseKeys reports the settings of a passed-on config that kac makes from other fields.
 func (b *Builder) refuseKeys(config spec.Document, instead map[string]string, from role.Origins, fields ...string) {
-	for _, key := range sortedKeys(instead) {
+	for _, key := range sorted.Keys(instead) {
 		if _, given := config[key]; given {
 			d := b.report.Errorf(from.At(slices.Concat(fields, []string{"config", key})...), "kac sets %s itself", key)
 			if instead[key] != "" {

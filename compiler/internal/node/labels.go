@@ -8,6 +8,7 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const (
@@ -40,7 +41,7 @@ func checkKeyAndValue(report *diag.List, at func(field string) diag.Path, key, v
 }
 
 func checkLabels(r *role.Role, report *diag.List) {
-	for _, key := range sortedKeys(r.Labels) {
+	for _, key := range sorted.Keys(r.Labels) {
 		checkKeyAndValue(report, func(string) diag.Path { return r.At("labels", key) }, key, r.Labels[key])
 		if !kubeletMaySet(key) {
 			_, name, _ := strings.Cut(key, "/")

@@ -3,7 +3,6 @@ package node
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/scripts"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -183,7 +183,7 @@ func (m *machine) finish(shared *plan.Config) plan.Boot {
 	m.listDownloads()
 	m.env["KAC_CREDENTIALS"] = strings.Join(m.boot.Credentials.Files, " ")
 	var env strings.Builder
-	for _, name := range sortedKeys(m.env) {
+	for _, name := range sorted.Keys(m.env) {
 		env.WriteString(scripts.Assign(name, m.env[name]))
 	}
 	m.write("/etc/kac/node.env", env.String())
@@ -199,5 +199,3 @@ func (m *machine) finish(shared *plan.Config) plan.Boot {
 	}
 	return m.boot
 }
-
-func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }

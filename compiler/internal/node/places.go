@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -26,12 +27,12 @@ func below(name string, folders ...string) bool {
 
 // checkPlaces refuses a user's file or unit that would be lost, or would take the place of one of kac's.
 func (m *machine) checkPlaces() {
-	for _, name := range sortedKeys(m.role.Files) {
+	for _, name := range sorted.Keys(m.role.Files) {
 		if fault := m.fileFault(name); fault != "" {
 			m.report.Errorf(m.role.At("files", name), "%s", fault)
 		}
 	}
-	for _, name := range sortedKeys(m.role.Units) {
+	for _, name := range sorted.Keys(m.role.Units) {
 		own, kacs := m.units[name]
 		s := m.role.Units[name]
 		if kacs && (s.Contents != "" || s.Enabled != nil) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -40,7 +41,7 @@ func (m *machine) mountDisks(disks []plan.Disk) {
 	if len(lines) > 0 {
 		m.allow("Find the machine's own volumes", plan.Text("*"), "ec2:DescribeVolumes")
 	}
-	for _, name := range sortedKeys(r.Volumes) {
+	for _, name := range sorted.Keys(r.Volumes) {
 		m.checkMountPath(r.At("volumes", name, "mountPath"), r.Volumes[name].MountPath)
 	}
 	if storage := r.InstanceStorage; storage != nil {
@@ -48,7 +49,7 @@ func (m *machine) mountDisks(disks []plan.Disk) {
 		lines[storage.MountPath] = "instance ext4 " + storage.MountPath
 	}
 	var outerFirst []string
-	for _, mount := range sortedKeys(lines) {
+	for _, mount := range sorted.Keys(lines) {
 		outerFirst = append(outerFirst, lines[mount])
 	}
 	if outerFirst != nil {
@@ -75,7 +76,7 @@ func (m *machine) checkMountPath(at diag.Path, mount string) {
 
 // mountOver returns the mount that holds a path, if there is one.
 func (m *machine) mountOver(name string) string {
-	for _, volume := range sortedKeys(m.role.Volumes) {
+	for _, volume := range sorted.Keys(m.role.Volumes) {
 		if mount := m.role.Volumes[volume].MountPath; below(name, mount) {
 			return mount
 		}

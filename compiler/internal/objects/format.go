@@ -2,13 +2,12 @@ package objects
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -45,7 +44,7 @@ func node(value any) (*yaml.Node, error) {
 		n.Kind, children = yaml.SequenceNode, value
 	case spec.Document:
 		n.Kind = yaml.MappingNode
-		for _, key := range slices.Sorted(maps.Keys(value)) {
+		for _, key := range sorted.Keys(value) {
 			children = append(children, key, value[key])
 		}
 	default:

@@ -3,12 +3,12 @@ package cfncheck
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/cfnschema"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // bundle is the state of one check.
@@ -45,11 +45,11 @@ func Check(stacks []*cfn.Stack) diag.List {
 
 func (s *stack) check() {
 	s.checkLimits()
-	ids := sortedKeys(s.Template.Resources)
+	ids := sorted.Keys(s.Template.Resources)
 	for _, id := range ids {
 		s.checkResource(id, s.Template.Resources[id])
 	}
-	for _, name := range sortedKeys(s.Template.Outputs) {
+	for _, name := range sorted.Keys(s.Template.Outputs) {
 		w, start := walker{stack: s, origin: s.outputOrigin(name)}, len(s.report)
 		w.field("Value", s.Template.Outputs[name].Value)
 		sortFaults(s.report[start:])
@@ -80,7 +80,7 @@ func (s *stack) checkResource(id string, resource *cfn.Resource) {
 	w.section("UpdatePolicy", resource.UpdatePolicy)
 	for _, other := range resource.DependsOn {
 		if s.Template.Resources[other] == nil {
-			suggest(s.errorf(at, diag.At("DependsOn"), "the stack %s has no resource %q", s.Name, other), other, sortedKeys(s.Template.Resources))
+			s.errorf(at, diag.At("DependsOn"), "the stack %s has no resource %q", s.Name, other).Suggest(other, sorted.Keys(s.Template.Resources))
 		} else {
 			s.needs[id] = append(s.needs[id], other)
 		}
@@ -107,5 +107,3 @@ func distinct(faults diag.List) diag.List {
 		return repeat
 	})
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // newStack parses a stack of the cluster "c". It always has the bucket B and the parameter Image.
@@ -121,7 +122,7 @@ func TestResourceCycles(t *testing.T) {
 		"error: r: waits for itself: R -> B -> R")
 
 	edges := map[string][]string{"a": {"b", "c", "e"}, "b": {"d"}, "c": {"d"}, "e": {"f"}, "f": {"e", "a"}, "g": {"g"}}
-	if diff := cmp.Diff([][]string{{"e", "f"}, {"g"}}, cycles(sortedKeys(edges), edges)); diff != "" {
+	if diff := cmp.Diff([][]string{{"e", "f"}, {"g"}}, cycles(sorted.Keys(edges), edges)); diff != "" {
 		t.Error(diff)
 	}
 }

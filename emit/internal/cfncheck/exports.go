@@ -3,6 +3,8 @@ package cfncheck
 import (
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 type export struct {
@@ -17,7 +19,7 @@ func (s *stack) declare() {
 		return
 	}
 	s.stacks[s.Name] = s
-	for _, id := range sortedKeys(s.Template.Outputs) {
+	for _, id := range sorted.Keys(s.Template.Outputs) {
 		exported := s.Template.Outputs[id].Export
 		if exported == nil {
 			continue
@@ -82,7 +84,7 @@ func (w *walker) importOf(name string) {
 		w.faultf("imports %s, but %s does not depend on %s", name, w.Name, found.stack.Name)
 	case exists:
 	case qualified && w.stacks[stackName] != nil:
-		suggest(w.faultf("the stack %s has no export %s", stackName, name), name, sortedKeys(w.exports))
+		w.faultf("the stack %s has no export %s", stackName, name).Suggest(name, sorted.Keys(w.exports))
 	case qualified && strings.HasPrefix(name, clusterPrefix) && !slices.Contains(w.ForeignImports, name):
 		w.faultf("imports %s, but the cluster has no stack %s", name, stackName).
 			WithHint(`if that is a stack of your own, write the name as {"Fn::Sub": %q}`, name)

@@ -7,6 +7,7 @@ import (
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/cfnschema"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 var (
@@ -73,7 +74,7 @@ func (w *walker) function(name string, argument any) {
 	case "Fn::Length", "Fn::ToJsonString":
 		w.faultf("%s needs the AWS::LanguageExtensions transform, which kac's templates do not use", name)
 	default:
-		if d := w.faultf("kac does not know the function %s", name); !suggest(d, name, functions) {
+		if d := w.faultf("kac does not know the function %s", name); !d.Suggest(name, functions) {
 			d.Severity = diag.Warning // it may be newer than kac
 		}
 	}
@@ -101,14 +102,14 @@ func (w *walker) ref(name string) *diag.Diagnostic {
 		return nil
 	}
 	d := w.faultf("the stack %s has no resource or parameter %q", w.Name, name)
-	suggest(d, name, slices.Concat(sortedKeys(w.Template.Resources), sortedKeys(w.Template.Parameters), pseudoParameters))
+	d.Suggest(name, slices.Concat(sorted.Keys(w.Template.Resources), sorted.Keys(w.Template.Parameters), pseudoParameters))
 	return d
 }
 
 func (w *walker) attribute(id string, attribute any) {
 	resource := w.Template.Resources[id]
 	if resource == nil {
-		suggest(w.faultf("the stack %s has no resource %q", w.Name, id), id, sortedKeys(w.Template.Resources))
+		w.faultf("the stack %s has no resource %q", w.Name, id).Suggest(id, sorted.Keys(w.Template.Resources))
 		return
 	}
 	w.use(id)
@@ -120,7 +121,7 @@ func (w *walker) attribute(id string, attribute any) {
 	d := w.faultf("%s (%s) has no attribute %q", id, resource.Type, name)
 	if len(schema.Attributes) == 0 {
 		d.WithHint("it has none; try Ref")
-	} else if !suggest(d, name, schema.Attributes) {
+	} else if !d.Suggest(name, schema.Attributes) {
 		d.WithHint("it has %s", strings.Join(schema.Attributes, ", "))
 	}
 }
@@ -153,7 +154,7 @@ func (w *walker) substitute(text string, variables cfn.Object) {
 		}
 		if id, attribute, dotted := strings.Cut(name, "."); dotted {
 			w.attribute(id, attribute)
-		} else if d := w.ref(name); d != nil && !suggest(d, name, sortedKeys(variables)) && d.Hint == "" {
+		} else if d := w.ref(name); d != nil && !d.Suggest(name, sorted.Keys(variables)) && d.Hint == "" {
 			d.WithHint("write ${!%s} to keep ${%[1]s} as text", name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/cfnschema"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // CloudFormation's quotas.
@@ -32,16 +33,16 @@ func (s *stack) checkLimits() {
 	s.atMost(mostParameters, len(t.Parameters), "parameters")
 	s.atMost(mostDescriptionBytes, len(t.Description), "bytes of description")
 
-	for _, id := range sortedKeys(t.Parameters) {
+	for _, id := range sorted.Keys(t.Parameters) {
 		s.checkLogicalID(origin{at: s.At, kind: "parameter", name: id})
 		if t.Resources[id] != nil {
 			s.errorf(s.resourceOrigin(id), nil, "a parameter of the stack has the same logical ID")
 		}
 	}
-	for _, id := range sortedKeys(t.Resources) {
+	for _, id := range sorted.Keys(t.Resources) {
 		s.checkLogicalID(s.resourceOrigin(id))
 	}
-	for _, id := range sortedKeys(t.Outputs) {
+	for _, id := range sorted.Keys(t.Outputs) {
 		at, output := s.outputOrigin(id), t.Outputs[id]
 		s.checkLogicalID(at)
 		if size := len(output.Description); size > mostDescriptionBytes {
@@ -96,7 +97,7 @@ func (s *stack) unknownType(at origin, name string) {
 	}
 	hint, cached := s.typeHints[name]
 	if !cached {
-		suggest(d, name, cfnschema.Names())
+		d.Suggest(name, cfnschema.Names())
 		hint = d.Hint
 		s.typeHints[name] = hint
 	}

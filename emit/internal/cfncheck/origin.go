@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // origin is the field that a resource or an output comes from.
@@ -36,12 +35,4 @@ func (s *stack) errorf(o origin, within diag.Path, format string, args ...any) *
 		return s.report.Errorf(o.at.Field(within...), format, args...)
 	}
 	return s.report.Errorf(o.at, "%s %s of %s: %s", o.kind, diag.At(o.name).Field(within...), s.Name, fmt.Sprintf(format, args...))
-}
-
-func suggest(d *diag.Diagnostic, name string, known []string) bool {
-	nearest, ok := text.Nearest(name, known)
-	if ok {
-		d.WithHint("did you mean %q?", nearest)
-	}
-	return ok
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -39,7 +40,7 @@ func (t *Type) faults(n *node, value any) (faults []Fault) {
 	if failed["enum"] || failed["minLength"] || failed["maxLength"] {
 		delete(failed, "pattern") // one fault of a scalar is enough
 	}
-	for _, keyword := range slices.Sorted(maps.Keys(failed)) {
+	for _, keyword := range sorted.Keys(failed) {
 		faults = append(faults, t.explain(keyword, n, value)...)
 	}
 	return faults
@@ -145,7 +146,7 @@ func (t *Type) propertyFaults(n *node, object cfn.Object) (faults []Fault) {
 
 // unknownProperties reports them, and then the faults of the rest. A misspelt property is not reported as missing too.
 func (t *Type) unknownProperties(n *node, object cfn.Object) (faults []Fault) {
-	known := slices.Sorted(maps.Keys(n.Properties))
+	known := sorted.Keys(n.Properties)
 	asWritten, asMeant := maps.Clone(object), cfn.Object{}
 	for name := range object {
 		if n.schemasOf(name) != nil {
@@ -157,7 +158,7 @@ func (t *Type) unknownProperties(n *node, object cfn.Object) (faults []Fault) {
 		case ok:
 			fault.Hint, asMeant[nearest] = fmt.Sprintf("did you mean %q?", nearest), nil
 		case len(n.PatternProperties) > 0:
-			fault.Hint = "a name must match " + strings.Join(slices.Sorted(maps.Keys(n.PatternProperties)), " or ")
+			fault.Hint = "a name must match " + strings.Join(sorted.Keys(n.PatternProperties), " or ")
 		case len(known) > 0 && len(known) <= mostListed:
 			fault.Hint = "the properties are " + strings.Join(known, ", ")
 		}

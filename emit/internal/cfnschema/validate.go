@@ -8,6 +8,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plainjson"
 )
 
 // Fault is something that CloudFormation would refuse in a resource's properties.
@@ -100,7 +101,7 @@ func repeats(list cfn.List, keys []string) map[int]int {
 			}
 			element = values
 		}
-		identity, _ := cfn.Compact(asText(element)) // what cannot be written is reported as the template is
+		identity, _ := plainjson.Compact(asText(element)) // what cannot be written is reported as the template is
 		if earlier, seen := first[identity]; seen {
 			repeated[i] = earlier
 		} else {

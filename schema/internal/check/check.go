@@ -2,13 +2,13 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/shape"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
@@ -105,7 +105,7 @@ func (c *checker) closest(n *tree.Node, s *shape.Shape, at diag.Path) any {
 func (c *checker) structure(n *tree.Node, s *shape.Shape, at diag.Path) map[string]any {
 	data := make(map[string]any, len(n.Fields))
 	var misspelt []string
-	for _, name := range slices.Sorted(maps.Keys(n.Fields)) {
+	for _, name := range sorted.Keys(n.Fields) {
 		child, path := n.Fields[name], append(at, name)
 		switch field := s.Field(name); {
 		case field != nil && child.Kind == cue.NullKind && field.Shape.Kind == cue.ListKind:

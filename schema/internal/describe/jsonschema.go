@@ -1,12 +1,12 @@
 package describe
 
 import (
-	"encoding/json"
 	"maps"
 	"strings"
 
 	"cuelang.org/go/cue"
 
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/shape"
 )
 
@@ -29,12 +29,8 @@ func JSONSchema(definitions map[string]*shape.Shape) string {
 		"else":    top("#Cluster"),
 		"$defs":   j.defs,
 	}
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(document) // it holds only JSON's types
-	return b.String()
+	text, _ := plainjson.Indented(document) // it holds only JSON's types
+	return string(text)
 }
 
 type jsonSchema struct {

@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"cuelang.org/go/cue/token"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -145,7 +145,7 @@ func (s *Set) advise(d *diag.Diagnostic) {
 	var name string
 	if _, err := fmt.Sscanf(d.Message, "reference %q not found", &name); err == nil {
 		d.WithHint("if it is text, put it in quotes")
-		helpers := slices.DeleteFunc(slices.Sorted(maps.Keys(s.declarations())), func(label string) bool { return !IsHelper(label) })
+		helpers := slices.DeleteFunc(sorted.Keys(s.declarations()), func(label string) bool { return !IsHelper(label) })
 		if nearest, ok := text.Nearest(name, helpers); ok && nearest != name {
 			d.WithHint("did you mean %s?", nearest)
 		}

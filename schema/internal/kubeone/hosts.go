@@ -3,10 +3,10 @@ package kubeone
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
@@ -56,7 +56,7 @@ func (r role) hosts(group value) bool {
 	r.put(hostList(group), "hosts")
 	group.field("ipv6_addresses").skip("kac's clusters use IPv4")
 	exist := r.t.settled(r.at.Field("hosts")...) != nil
-	for _, key := range slices.Sorted(maps.Keys(accessFields)) {
+	for _, key := range sorted.Keys(accessFields) {
 		switch v := group.field(key); {
 		case !exist:
 			v.skip("there are no hosts to reach")

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/kac-project/kac/internal/text"
 )
 
 var (
@@ -53,10 +51,7 @@ func (r role) pairs(field string, v value, syntax pairSyntax) {
 		case name == "" || amount == "":
 			v.errorf("%q is not a pair of the form NAME%sAMOUNT", pair, syntax.separator).WithHint("write pairs as in %q", syntax.example)
 		case !slices.Contains(syntax.names, name):
-			d := v.errorf("in %q, the kubelet knows no %q", pair, name).WithHint("it knows %s", strings.Join(syntax.names, ", "))
-			if nearest, ok := text.Nearest(name, syntax.names); ok {
-				d.WithHint("did you mean %q?", nearest)
-			}
+			v.errorf("in %q, the kubelet knows no %q", pair, name).WithHint("it knows %s", strings.Join(syntax.names, ", ")).Suggest(name, syntax.names)
 		case !quantity().MatchString(number):
 			v.errorf("in %q, %q is not a quantity", pair, amount).WithHint("write pairs as in %q", syntax.example)
 		case slices.Contains(seen, name):

@@ -13,6 +13,7 @@ import (
 	"cuelang.org/go/cue/ast"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/recorded"
@@ -125,7 +126,7 @@ func Apply(from []*File, written *tree.Node) (*tree.Node, diag.List) {
 	}
 	t := newTranslation(from[0].files, written)
 	for _, f := range from {
-		for _, name := range slices.Sorted(maps.Keys(f.outputs)) {
+		for _, name := range sorted.Keys(f.outputs) {
 			if other := t.top.Child(name); other != nil {
 				t.faults.Errorf(nil, "%s is in %s too", name, t.files.Position(other.Pos).File).Position = t.files.Position(f.outputs[name].Pos)
 				continue

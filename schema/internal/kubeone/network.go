@@ -3,11 +3,11 @@ package kubeone
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
@@ -17,7 +17,7 @@ func subnetField(name string, fields ...string) diag.Path {
 
 func subnetNames(cluster *tree.Node) []string {
 	if subnets := cluster.At(diag.At("network", "subnets")); subnets != nil {
-		return slices.Sorted(maps.Keys(subnets.Fields))
+		return sorted.Keys(subnets.Fields)
 	}
 	return nil
 }

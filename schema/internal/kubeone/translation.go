@@ -2,12 +2,12 @@ package kubeone
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/tree"
@@ -136,7 +136,7 @@ func (t *translation) warnOfUnused(top value) {
 	first, others := map[kind]*diag.Diagnostic{}, map[kind][]string{}
 	var visit func(parent value)
 	visit = func(parent value) {
-		for _, key := range slices.Sorted(maps.Keys(parent.node.Fields)) {
+		for _, key := range sorted.Keys(parent.node.Fields) {
 			v := value{t: t, node: parent.node.Fields[key], path: parent.path.Field(key)}
 			k := kind{key, t.reasons[v.node]}
 			switch {

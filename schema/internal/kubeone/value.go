@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/shape"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
@@ -78,7 +78,7 @@ func (v value) entries() iter.Seq2[string, value] {
 		if !v.is(cue.StructKind) {
 			return
 		}
-		for _, key := range slices.Sorted(maps.Keys(v.node.Fields)) {
+		for _, key := range sorted.Keys(v.node.Fields) {
 			entry := v.field(key)
 			if entry.node = v.node.Fields[key]; entry.node.Kind != cue.NullKind && !yield(key, entry) {
 				return

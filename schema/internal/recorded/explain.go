@@ -11,6 +11,7 @@ import (
 	"cuelang.org/go/cue/ast"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/tree"
@@ -114,7 +115,7 @@ func (n *Names) lacks(r reference, name string) (depth int, known []string) {
 		}
 		if lacking && (s.name == name || s.computed && depth < 0) {
 			delete(names, name)
-			depth, known = i, slices.Sorted(maps.Keys(names))
+			depth, known = i, sorted.Keys(names)
 		}
 		reached = next
 	}

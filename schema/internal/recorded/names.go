@@ -9,6 +9,7 @@ import (
 	"cuelang.org/go/cue/ast"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/schema/internal/files"
 )
@@ -97,7 +98,7 @@ func (n *Names) AddStacks(stacks []stackoutputs.Stack) {
 	}
 	for name := range repeated {
 		hint := "save the stacks whole, without --query, so that they have names"
-		if choices := slices.Sorted(slices.Values(homes[name])); choices != nil {
+		if choices := sorted.Copy(homes[name]); choices != nil {
 			hint = "name the stack: " + strings.Join(choices[:min(len(choices), mostListed)], " or ")
 		}
 		n.withheld[[2]string{stacksRoot, name}] = refusal{"has different values in several stacks", hint}
@@ -124,7 +125,7 @@ func (n *Names) AddStacks(stacks []stackoutputs.Stack) {
 
 func object(values map[string]ast.Expr) *ast.StructLit {
 	result := ast.NewStruct()
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sorted.Keys(values) {
 		addField(result, name, values[name])
 	}
 	return result

@@ -1,4 +1,5 @@
-package cfn
+// Package plainjson writes JSON for people to read: with sorted keys, and without HTML escapes.
+package plainjson
 
 import (
 	"bytes"
@@ -6,7 +7,7 @@ import (
 	"strings"
 )
 
-// Indented is JSON to be read in a pull request: indented, with sorted keys and without HTML escapes.
+// Indented is JSON as a file holds it, with a final line end.
 func Indented(value any) ([]byte, error) { return encode(value, "  ") }
 
 // Compact is JSON on one line.
