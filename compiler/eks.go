@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/node"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -129,8 +130,9 @@ func (c *compilation) eksSubnets() []string {
 		case len(subnet.Zone) > len(c.spec.Region)+1 && strings.HasPrefix(subnet.Zone, c.spec.Region+"-"):
 			c.report.Errorf(at, "%s is in %s, and EKS's control plane cannot use a Local or Wavelength Zone", subnet.Name, subnet.Zone).
 				WithHint("name other subnets in eks.subnets")
-		case subnet.Zone == "us-east-1e":
-			c.report.Warnf(at, "in most accounts us-east-1e is the zone use1-az3, which EKS refuses").WithHint("name other subnets than %s in eks.subnets", subnet.Name)
+		case aws.RefusedByEKS(subnet.Zone) != "":
+			c.report.Warnf(at, "in most accounts %s is the zone %s, which EKS refuses", subnet.Zone, aws.RefusedByEKS(subnet.Zone)).
+				WithHint("name other subnets than %s in eks.subnets", subnet.Name)
 		}
 	}
 	if len(onePerZone(chosen)) == 1 {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/spec"
+	"github.com/kac-project/kac/internal/text"
 )
 
 var initCommand = command{
@@ -42,11 +44,22 @@ It never overwrites a file.
 				return usageError("it writes CUE, so the file's name must end in .cue")
 			}
 			if s.zones == nil {
-				s.zones = aws.DefaultZones(s.region)
+				if aws.Zones(s.region) == nil {
+					return unknownRegion(s.region)
+				}
+				s.zones = slices.DeleteFunc(aws.DefaultZones(s.region), func(zone string) bool { return s.eks && aws.RefusedByEKS(zone) != "" })
 			}
 			return s.write(c, *out)
 		}
 	},
+}
+
+func unknownRegion(region string) error {
+	message := fmt.Sprintf("kac does not know the region %q; if it is new, name its zones with --zones", region)
+	if nearest, ok := text.Nearest(region, aws.Regions()); ok {
+		message += fmt.Sprintf(". Did you mean %q?", nearest)
+	}
+	return usageError(message)
 }
 
 // starter is a first cluster file.

@@ -53,6 +53,7 @@ func TestZones(t *testing.T) {
 		"us-west-2":      {"us-west-2a", "us-west-2b", "us-west-2c", "us-west-2d"},
 		"ap-northeast-1": {"ap-northeast-1a", "ap-northeast-1c", "ap-northeast-1d"},
 		"ca-central-1":   {"ca-central-1a", "ca-central-1b", "ca-central-1d"},
+		"cn-north-1":     {"cn-north-1a", "cn-north-1b", "cn-north-1d"},
 		"us-west":        nil,
 		"":               nil,
 	} {

@@ -20,3 +20,9 @@ func Zones(region string) []string {
 	}
 	return zones
 }
+
+// RefusedByEKS returns the ID of a zone that EKS's control plane cannot use, if most accounts know one by this name.
+// The IDs are among those that eksctl avoids.
+func RefusedByEKS(zone string) string {
+	return map[string]string{"us-east-1e": "use1-az3", "cn-north-1d": "cnn1-az4"}[zone]
+}

@@ -16,6 +16,10 @@ func zoneTable(packages fs.FS) ([]byte, error) {
 	if err := readPython(packages, "cfnlint/helpers.py", "AVAILABILITY_ZONES", &regions); err != nil {
 		return nil, err
 	}
+	// cfn-lint lists a zone c in Beijing, whose third zone (cnn1-az4) is named d.
+	if _, listed := regions["cn-north-1"]; listed {
+		regions["cn-north-1"] = []string{"cn-north-1a", "cn-north-1b", "cn-north-1d"}
+	}
 	table := []byte("# region zones\n")
 	for _, region := range slices.Sorted(maps.Keys(regions)) {
 		zones, err := openZones(packages, region, regions[region])
