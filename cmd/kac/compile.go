@@ -40,7 +40,7 @@ Files that the last compile wrote and this one does not are removed; all others 
 		in := inputFlags(flags)
 		in.formatFlag(flags)
 		return func(c console, args []string) error {
-			if *out == "" {
+			if *out == "" || *out == "-" {
 				return usageError("-o needs a folder")
 			}
 			source, keys, err := in.load(c, args)
@@ -67,9 +67,9 @@ type compileJob struct {
 func (j compileJob) wholeFleet() bool { return j.source.Fleet() && len(j.in.clusters) == 0 }
 
 // each hands over one bundle at a time, so that a fleet's are never all in memory.
-func (j compileJob) each(c console, use func(i int, p *plan.Plan, b *bundle.Bundle) error) error {
+func (j compileJob) each(c console, use func(i int, p *plan.Plan, b *bundle.Bundle) error) (diag.List, error) {
 	failures := make([]error, len(j.keys))
-	err := j.in.each(c, j.source, j.keys, func(i int, p *plan.Plan) diag.List {
+	all := j.in.gather(c, j.source, j.keys, func(i int, p *plan.Plan) diag.List {
 		b, faults := emit.Render(p)
 		if b == nil {
 			return faults
@@ -80,7 +80,7 @@ func (j compileJob) each(c console, use func(i int, p *plan.Plan, b *bundle.Bund
 		failures[i] = use(i, p, b)
 		return faults
 	})
-	return cmp.Or(cmp.Or(failures...), err)
+	return all, cmp.Or(failures...)
 }
 
 func (j compileJob) write(c console) error {
@@ -90,11 +90,11 @@ func (j compileJob) write(c console) error {
 	}
 	defer writer.Close()
 	s := summary{job: j, clusters: make([]clusterSummary, len(j.keys))}
-	err = j.each(c, func(i int, p *plan.Plan, b *bundle.Bundle) error {
+	faults, err := j.each(c, func(i int, p *plan.Plan, b *bundle.Bundle) error {
 		s.clusters[i] = summarize(p, b)
 		return writer.Stage(b)
 	})
-	if err != nil {
+	if err = cmp.Or(err, j.in.report(c, faults)); err != nil {
 		return err
 	}
 
@@ -113,23 +113,19 @@ func (j compileJob) write(c console) error {
 }
 
 func (j compileJob) check(c console) error {
-	found := make([][]string, len(j.keys))
-	err := j.each(c, func(i int, _ *plan.Plan, b *bundle.Bundle) (err error) {
-		found[i], err = b.Check(j.out)
-		return err
-	})
-	if err != nil {
-		return err
+	faults, differences, err := j.compare(c)
+	if err != nil || faults.HasErrors() {
+		return cmp.Or(err, j.in.report(c, faults))
 	}
-	differences := slices.Concat(found...)
-	if j.wholeFleet() {
-		departed, err := bundle.Departed(j.out, j.keys)
-		if err != nil {
-			return err
+	// A machine that reads the diagnostics must not take a stale bundle for a clean run.
+	all := slices.Clip(faults)
+	if j.in.format != "text" {
+		for _, difference := range differences {
+			all.Errorf(nil, "%s", difference.Problem).WithHint("compile without --check, and commit the result").Position.File = difference.Path
 		}
-		for _, key := range departed {
-			differences = append(differences, filepath.Join(j.out, key)+": no longer part of the fleet\n")
-		}
+	}
+	if err := cmp.Or(j.in.write(c, all), j.in.verdict(c, faults)); err != nil {
+		return err
 	}
 	c = j.in.prose(c)
 	if len(differences) == 0 {
@@ -141,4 +137,21 @@ func (j compileJob) check(c console) error {
 	}
 	c.warn("%s is out of date, with %s. Compile without --check to bring it up to date.\n", j.out, text.Count(len(differences), "difference"))
 	return exitDifferences
+}
+
+func (j compileJob) compare(c console) (diag.List, []bundle.Difference, error) {
+	found := make([][]bundle.Difference, len(j.keys))
+	faults, err := j.each(c, func(i int, _ *plan.Plan, b *bundle.Bundle) (err error) {
+		found[i], err = b.Check(j.out)
+		return err
+	})
+	differences := slices.Concat(found...)
+	if err != nil || !j.wholeFleet() {
+		return faults, differences, err
+	}
+	departed, err := bundle.Departed(j.out, j.keys)
+	for _, key := range departed {
+		differences = append(differences, bundle.Difference{Path: filepath.Join(j.out, key), Problem: "no longer part of the fleet"})
+	}
+	return faults, differences, err
 }

@@ -97,6 +97,11 @@ func (in *input) choose(source *schema.Source) ([]string, error) {
 
 // each compiles the clusters in parallel, hands each sound plan to use, and reports all faults at the end.
 func (in *input) each(c console, source *schema.Source, keys []string, use func(i int, p *plan.Plan) diag.List) error {
+	return in.report(c, in.gather(c, source, keys, use))
+}
+
+// gather is each, but leaves the faults to its caller.
+func (in *input) gather(c console, source *schema.Source, keys []string, use func(i int, p *plan.Plan) diag.List) diag.List {
 	faults := make([]diag.List, len(keys))
 	claims := make([]compiler.Claims, len(keys))
 	progress := newProgress(c, len(keys))
@@ -124,11 +129,18 @@ func (in *input) each(c console, source *schema.Source, keys []string, use func(
 	for i, clashes := range compiler.CheckFleet(claims) {
 		all = append(all, source.Locate(keys[i], append(faults[i], clashes...))...)
 	}
-	return in.report(c, all)
+	return all
 }
 
 // report writes the diagnostics, and fails if they stop the command.
 func (in *input) report(c console, faults diag.List) error {
+	if err := in.write(c, faults); err != nil {
+		return err
+	}
+	return in.verdict(c, faults)
+}
+
+func (in *input) write(c console, faults diag.List) error {
 	format, err := diag.ParseFormat(in.format)
 	if err != nil {
 		return err
@@ -137,9 +149,10 @@ func (in *input) report(c console, faults diag.List) error {
 	if format == diag.Text {
 		w = c.stderr
 	}
-	if err := diag.Write(w, faults, format, colourful(w)); err != nil {
-		return err
-	}
+	return diag.Write(w, faults, format, colourful(w))
+}
+
+func (in *input) verdict(c console, faults diag.List) error {
 	if faults.HasErrors() {
 		return exitFailure
 	}

@@ -23,38 +23,41 @@ const (
 	mostDiffLineBytes = 200
 )
 
+// Difference is one way in which a file or folder is not as a compile would leave it.
+type Difference struct {
+	Path, Problem string
+	Diff          string // unified and abridged, if the contents differ
+}
+
+func (d Difference) String() string { return d.Path + ": " + d.Problem + "\n" + d.Diff }
+
 // Check describes each way in which the output folder differs from what a compile would leave there.
-func (b *Bundle) Check(out string) ([]string, error) {
+func (b *Bundle) Check(out string) ([]Difference, error) {
 	dir := filepath.Join(out, b.Manifest.FleetKey)
 	root, err := os.OpenRoot(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return []string{dir + ": missing\n"}, nil
+		return []Difference{{Path: dir, Problem: "missing"}}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer func() { _ = root.Close() }()
 
-	var found []string
+	var found []Difference
 	if exists(root, pendingName) {
-		found = append(found, dir+": incomplete, as a compile was interrupted\n")
+		found = append(found, Difference{Path: dir, Problem: "incomplete, as a compile was interrupted"})
 	}
 	recorded, _ := readManifest(root, manifest.Name) // without one, every difference counts as stale
 	for _, name := range sorted.Keys(b.Files) {
-		if difference := checkFile(root, name, b.Files[name], recorded.Files[name]); difference != "" {
-			found = append(found, difference)
-		}
+		found = append(found, checkFile(root, name, b.Files[name], recorded.Files[name])...)
 	}
 	previous, _, _ := listedFiles(root, manifest.Name)
 	for _, name := range b.without(previous) {
 		if exists(root, name) {
-			found = append(found, filepath.Join(dir, name)+": no longer part of the bundle\n")
+			found = append(found, Difference{Path: filepath.Join(dir, name), Problem: "no longer part of the bundle"})
 		}
 	}
 	want, err := b.manifestText()
-	if difference := checkFile(root, manifest.Name, want, ""); difference != "" {
-		found = append(found, difference)
-	}
-	return found, err
+	return append(found, checkFile(root, manifest.Name, want, "")...), err
 }
 
 // Departed returns the keys of the bundles in a fleet's folder that a compile of these keys would remove.
@@ -69,25 +72,25 @@ func Departed(out string, keys []string) ([]string, error) {
 	return departedKeys(root, keys)
 }
 
-func checkFile(root *os.Root, name string, want []byte, recordedHash string) string {
+func checkFile(root *os.Root, name string, want []byte, recordedHash string) []Difference {
 	shown := filepath.Join(root.Name(), name)
 	got, err := readFile(root, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return shown + ": missing\n"
+		return []Difference{{Path: shown, Problem: "missing"}}
 	case err != nil:
-		return fmt.Sprintf("%s: %v\n", shown, err)
+		return []Difference{{Path: shown, Problem: err.Error()}}
 	case bytes.Equal(got, want):
-		return ""
+		return nil
 	case bytes.Equal(withoutCRs(got), want):
-		return shown + ": has Windows line ends; put `* -text` in a .gitattributes file in the output folder\n"
+		return []Difference{{Path: shown, Problem: "has Windows line ends; put `* -text` in a .gitattributes file in the output folder"}}
 	}
 	verdict := "stale"
 	if recordedHash != "" && recordedHash != digest(got) {
 		verdict = "edited since it was compiled"
 	}
 	label := path.Clean(filepath.ToSlash(shown))
-	return shown + ": " + verdict + "\n" + abridge(udiff.Unified(label, label+" (compiled)", string(got), string(want)))
+	return []Difference{{Path: shown, Problem: verdict, Diff: abridge(udiff.Unified(label, label+" (compiled)", string(got), string(want)))}}
 }
 
 func abridge(diff string) string {

@@ -238,7 +238,7 @@ func TestWindowsLineEndsAreReadAndNamed(t *testing.T) {
 	}
 	found, err := b.Check(dir)
 	must(t, err)
-	if len(found) != len(b.Files)+1 || !strings.Contains(found[0], "Windows line ends") {
+	if len(found) != len(b.Files)+1 || !strings.Contains(found[0].Problem, "Windows line ends") {
 		t.Errorf("Check found %q", found)
 	}
 }

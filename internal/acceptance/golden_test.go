@@ -4,7 +4,6 @@ package acceptance
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/kac-project/kac/emit/bundle"
@@ -42,7 +41,7 @@ func TestGoldenClusters(t *testing.T) {
 			write(t, b, out)
 		}
 		if differences, err := b.Check(out); err != nil || len(differences) > 0 {
-			t.Errorf("%v\n%s\nIf this is meant, run `make update`.", err, strings.Join(differences, ""))
+			t.Errorf("%v\n%s\nIf this is meant, run `make update`.", err, differences)
 		}
 	})
 }
