@@ -84,7 +84,7 @@ func (c *compilation) pinEtcdMembers() {
 
 func (c *compilation) warnOfEvenCount(at diag.Path, count int) {
 	if count%2 == 0 {
-		c.report.Warnf(at, "%d members tolerate no more faults than %d do", count, count-1).WithHint("use %d or %d", count-1, count+1)
+		c.report.Warnf(at, "%d members tolerate no more faults than %d would", count, count-1).WithHint("use %d or %d", count-1, count+1)
 	}
 }
 

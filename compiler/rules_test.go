@@ -163,7 +163,7 @@ func TestEtcdMembers(t *testing.T) {
 	checkRules(t,
 		rule{`etcd: count: 0`, "etcd.count: "},
 		rule{`etcd: count: 10`, "etcd.count: "},
-		rule{`etcd: count: 4`, "warning: etcd.count: 4 members tolerate no more faults than 3 do"},
+		rule{`etcd: count: 4`, "warning: etcd.count: 4 members tolerate no more faults than 3 would"},
 		rule{`etcd: {count: 9, subnets: ["etcd-a"]}`},
 		rule{`etcd: members: []`, "etcd.members: etcd needs from 1 to 9 members"},
 		rule{`etcd: members: [` + member("14") + `]`},

@@ -52,6 +52,11 @@ func (s *Source) Cluster(key string) (*spec.Cluster, diag.List) {
 }
 
 func (c *cluster) check() (map[string]any, diag.List) {
+	if tool := c.foreignTool(); tool != "" {
+		var faults diag.List
+		faults.Errorf(nil, "this is a file of %s", tool).WithHint("convert it with `kac import FILE -o cluster.cue`")
+		return nil, faults
+	}
 	c.completed.Do(func() { c.written, c.outsideFaults = c.source.outside.beneath(c.key, c.written) })
 	checked, faults := check.Value(c.source.files, c.written, Shape(), nil)
 	faults = append(faults, c.outsideFaults...)
@@ -60,6 +65,19 @@ func (c *cluster) check() (map[string]any, diag.List) {
 		faults.Errorf(diag.At("nodePools"), "%d pools are over the limit of %d", len(pools), limit.Pools)
 	}
 	return data, faults
+}
+
+// foreignTool names the tool whose file was given by mistake, in which nearly every line would be a fault.
+func (c *cluster) foreignTool() string {
+	has := func(name string) bool { return c.written.Child(name) != nil }
+	switch {
+	case has("name") || has("kubernetes") && has("network"):
+	case has("kind") && c.written.Child("kind").Scalar == "ClusterConfig":
+		return "eksctl"
+	case has("clusterName") && (has("externalDNSName") || has("kmsKeyArn") || has("s3URI")):
+		return "kube-aws"
+	}
+	return ""
 }
 
 // Given implements spec.Input. An empty YAML section gives nothing.

@@ -61,13 +61,18 @@ func Load(in Input) (*Source, diag.List) {
 			return nil, s.Locate("", found)
 		}
 	}
-	top := slices.Concat(s.checkTop(), s.helperFaults(), s.outside.unclaimed(s.root))
+	helpers := s.helperFaults()
+	top := slices.Concat(s.checkTop(), helpers, s.outside.unclaimed(s.root))
 	if faults = append(faults, s.Locate("", top)...); !faults.HasErrors() {
 		return s, faults
 	}
 	// The caller stops here, so this is the time to name the clusters' own faults too.
 	for _, key := range s.Keys() {
 		_, found := s.Cluster(key)
+		// A field that uses a faulty helper has the helper's fault, which is named already.
+		found = slices.DeleteFunc(found, func(d *diag.Diagnostic) bool {
+			return slices.ContainsFunc(helpers, func(h *diag.Diagnostic) bool { return h.Position == d.Position && h.Message == d.Message })
+		})
 		faults = append(faults, s.Locate(key, found)...)
 	}
 	return nil, tidy(faults)

@@ -87,12 +87,7 @@ func tidy(list diag.List) diag.List {
 		return len(repeats[f]) > 1
 	})
 	for _, d := range list {
-		switch others := slices.Compact(repeats[keyOf(d)])[1:]; {
-		case len(others) > 2:
-			d.WithNote(nil, "the same goes for %s and %d more", others[0], len(others)-1)
-		case len(others) > 0:
-			d.WithNote(nil, "the same goes for %s", strings.Join(others, " and "))
-		}
+		d.WithOthers(slices.Compact(repeats[keyOf(d)])[1:])
 	}
 	return list
 }

@@ -162,7 +162,8 @@ func (cmd command) help(flags *pflag.FlagSet) string {
 		help += "\n" + strings.TrimSpace(cmd.details) + "\n"
 	}
 	if flags.HasFlags() {
-		help += "\nFlags:\n" + flags.FlagUsages()
+		const switchValues = "[=true|false]" // pflag's, and noise: no switch is on by default
+		help += "\nFlags:\n" + strings.ReplaceAll(flags.FlagUsages(), switchValues, strings.Repeat(" ", len(switchValues)))
 	}
 	return help
 }

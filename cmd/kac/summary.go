@@ -112,7 +112,7 @@ func (s summary) printSteps(c console, first clusterSummary) {
 		if credentials != credentialsFrom(filepath.Join(defaultOut, first.key), first.credentials) {
 			input += " --dir " + shellWord(fleetParent(credentials, first.key))
 		}
-		if _, err := os.Stat(credentials); err != nil {
+		if _, err := os.Stat(filepath.Join(credentials, "ca.crt")); err != nil {
 			c.say("  kac credentials init %s\n", input)
 		}
 	}

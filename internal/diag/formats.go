@@ -31,7 +31,11 @@ func ParseFormat(name string) (Format, error) {
 }
 
 // Write writes the list. JSON and SARIF are a document even if the list is empty.
+// Only JSON repeats a fault for each cluster that has it.
 func Write(w io.Writer, l List, format Format, colour bool) error {
+	if format != JSON {
+		l = l.onceAcrossClusters()
+	}
 	var out []byte
 	var err error
 	switch format {

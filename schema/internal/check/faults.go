@@ -16,6 +16,9 @@ import (
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
+// mostListed is how many fields a hint names.
+const mostListed = 12
+
 func (c *checker) mismatch(n *tree.Node, s *shape.Shape, at diag.Path) {
 	c.errorf(at, "expected %s, found %s", s.Words(), found(n)).Hint = c.mend(n, s)
 }
@@ -50,8 +53,14 @@ func (c *checker) mend(n *tree.Node, s *shape.Shape) string {
 	if s.Kind == cue.ListKind && n.Kind != cue.NullKind && s.Elem.Kind&n.Kind != 0 {
 		return "put it in a list, between [ and ]"
 	}
-	if n.Kind == cue.ListKind && s.Kind == cue.StructKind && s.Key != nil {
+	switch {
+	case s.Kind != cue.StructKind:
+	case len(s.Fields) == 0:
 		return "write each entry under its name, as name: value"
+	case s.Field("enabled") != nil && n.Kind == cue.BoolKind:
+		return fmt.Sprintf("write {enabled: %t}", n.Scalar)
+	case len(s.Fields) <= mostListed:
+		return "its fields are " + strings.Join(s.Names(), ", ")
 	}
 	if n.Scalar == nil {
 		return ""
@@ -156,9 +165,11 @@ func (c *checker) unknown(parent *tree.Node, s *shape.Shape, at diag.Path) strin
 		d.WithHint("%s belongs at the top of the cluster", name)
 	case elsewhere != nil:
 		d.WithHint("%s belongs under %s", name, strings.Join(elsewhere, " or "))
+	case len(at) == 1 && strings.HasSuffix(d.Position.File, ".cue"):
+		d.WithHint("`kac explain` lists the fields; a helper value is hidden, as in _%s", name)
 	case len(at) == 1:
-		d.WithHint("`kac explain` lists the fields; in CUE a helper value is hidden, as in _%s", name)
-	case len(s.Fields) > 0 && len(s.Fields) <= 12:
+		d.WithHint("`kac explain` lists the fields")
+	case len(s.Fields) > 0 && len(s.Fields) <= mostListed:
 		d.WithHint("the fields here are %s", strings.Join(s.Names(), ", "))
 	default:
 		d.WithHint("`kac explain %s` lists the fields", at[:len(at)-1])
@@ -167,13 +178,14 @@ func (c *checker) unknown(parent *tree.Node, s *shape.Shape, at diag.Path) strin
 }
 
 // homes returns the least deep places below s, whose path is at, that have a field of that name.
+// A plugin's `computed` is no home, since kac fills it in.
 func homes(s *shape.Shape, name string, at diag.Path) []string {
 	const most = 4
 	var places []string
 	least := 0
 	for path, field := range s.Walk() {
 		depth := len(path) - strings.Count(strings.Join(path, " "), shape.EachEntry)
-		if field.Name != name || places != nil && depth > least {
+		if field.Name != name || slices.Contains(path, "computed") || places != nil && depth > least {
 			continue
 		}
 		if depth < least {

@@ -94,6 +94,12 @@ func (r *yamlReader) syntaxError(err error) error {
 		r.errorf(at, "%v", limit.ErrNesting)
 	case strings.Contains(message, "cannot start any token") && strings.Contains(r.text, "\n\t"):
 		r.errorf(at, "not valid YAML: indent with spaces, not tabs")
+	case message == "did not find expected key":
+		r.errorf(at, "not valid YAML: in the block that starts here, a line is indented unlike its neighbours, or has text after a closing quote")
+	case strings.HasPrefix(message, "mapping values are not allowed"):
+		r.errorf(at, `not valid YAML: this line is indented too far, or has ": " in a value without quotes`)
+	case message == "could not find expected ':'":
+		r.errorf(at, "not valid YAML: a key needs a colon and a space after it")
 	default:
 		r.errorf(at, "not valid YAML: %s", message)
 	}

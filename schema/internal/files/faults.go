@@ -12,14 +12,12 @@ import (
 	"cuelang.org/go/cue/token"
 
 	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/internal/sorted"
-	"github.com/kac-project/kac/internal/text"
 )
 
 // Faults words each of the errors that CUE has gathered in err.
 func (s *Set) Faults(err error) diag.List {
 	var list diag.List
-	all := errors.Errors(err)
+	all := causes(err)
 	for i := 0; i < len(all); {
 		// The failed choices of one disjunction follow each other.
 		end := i + 1
@@ -41,11 +39,29 @@ func (s *Set) Faults(err error) diag.List {
 
 // Fault words CUE's error for the value at pos.
 func (s *Set) Fault(err error, pos token.Pos) *diag.Diagnostic {
-	all := errors.Errors(err)
+	all := causes(err)
 	if len(all) == 0 {
 		all = []errors.Error{errors.Newf(pos, "incomplete value")}
 	}
 	return s.fault(all, pos)
+}
+
+// causes lists the errors in err, each once. An interpolation repeats the errors of its parts, and adds nothing.
+func causes(err error) []errors.Error {
+	var all []errors.Error
+	seen := map[string]bool{}
+	for _, e := range errors.Errors(err) {
+		found := []errors.Error{e}
+		if format, _ := e.Msg(); format == "invalid interpolation" && errors.Unwrap(e) != nil {
+			found = causes(errors.Unwrap(e))
+		}
+		for _, cause := range found {
+			if key := fmt.Sprint(cause.Position(), errors.String(cause)); !seen[key] {
+				seen[key], all = true, append(all, cause)
+			}
+		}
+	}
+	return all
 }
 
 func hasPrefix(path, prefix []string) bool {
@@ -73,7 +89,8 @@ func (s *Set) message(e errors.Error) string {
 
 func (s *Set) fault(related []errors.Error, pos token.Pos) *diag.Diagnostic {
 	d := &diag.Diagnostic{Severity: diag.Error, Message: s.message(related[0])}
-	if slices.ContainsFunc(related, isDisjunction) {
+	choices := slices.ContainsFunc(related, isDisjunction)
+	if choices {
 		related = slices.DeleteFunc(slices.Clone(related), isDisjunction)
 		var reasons []string
 		for _, e := range related[:min(len(related), 3)] {
@@ -103,6 +120,10 @@ func (s *Set) fault(related []errors.Error, pos token.Pos) *diag.Diagnostic {
 		}
 		d.Position = places[main]
 		places = slices.Delete(places, main, main+1)
+	}
+	if choices {
+		// The message has the other choices of that line.
+		places = slices.DeleteFunc(places, func(p diag.Position) bool { return p.File == d.Position.File && p.Line == d.Position.Line })
 	}
 	for _, place := range places[:min(len(places), 3)] {
 		note := diag.Note{Position: place, Message: "this has a part in it"}
@@ -137,47 +158,6 @@ func ComparePositions(a, b diag.Position) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }
 
-// advise adds a hint to the errors that people meet most.
-func (s *Set) advise(d *diag.Diagnostic) {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(d.Message, word) })
-	}
-	var name string
-	if _, err := fmt.Sscanf(d.Message, "reference %q not found", &name); err == nil {
-		d.WithHint("if it is text, put it in quotes")
-		helpers := slices.DeleteFunc(sorted.Keys(s.declarations()), func(label string) bool { return !IsHelper(label) })
-		if nearest, ok := text.Nearest(name, helpers); ok && nearest != name {
-			d.WithHint("did you mean %s?", nearest)
-		}
-		if name == "computed" || name == "pool" {
-			d.WithHint("a plugin declares `%s: _` to read what kac fills in", name)
-		}
-		return
-	}
-	if _, err := fmt.Sscanf(d.Message, "no tag for %q", &name); err == nil {
-		d.Message = fmt.Sprintf("-t %s: no field has the attribute @tag(%[1]s)", name)
-		d.WithHint("declare one, as in _%s: string @tag(%[1]s)", name)
-		return
-	}
-	if name, ok := strings.CutPrefix(strings.TrimSuffix(d.Message, ": no such file or directory"), "@embed: open "); ok {
-		if why, refused := s.refused.Load(filepath.Base(name)); refused {
-			d.Message = fmt.Sprintf("cannot embed %s: %v", name, why)
-		}
-	}
-	switch unset := s.unsetTags(); {
-	case has("illegal integer number"):
-		d.WithHint(`a number cannot start with 0; permissions go in quotes, such as "0644"`)
-	case has("cycle", "cyclic"):
-		d.WithHint("a value cannot depend on itself; give one of the fields in the reference cycle a value")
-	case has("incomplete", "non-concrete", "unresolved") && len(unset) > 0:
-		d.WithHint("pass -t %s=VALUE", strings.Join(unset, "=VALUE -t "))
-	case has("incomplete value _"):
-		d.WithHint("give it a value; a field that refers to itself, or to one that refers back, is a reference cycle and has none")
-	case strings.HasPrefix(d.Message, "conflicting values"):
-		d.WithHint("values unify and never override; in CUE, mark the one that may give way as a default: *value | _")
-	}
-}
-
 // eachField visits the fields of every file.
 func (s *Set) eachField(visit func(*ast.Field)) {
 	s.Walk(func(n ast.Node) bool {
@@ -199,33 +179,4 @@ func (s *Set) declarations() map[string][]token.Pos {
 		})
 	})
 	return s.declared
-}
-
-// unsetTags returns the @tag attributes that have neither a value nor a default.
-func (s *Set) unsetTags() []string {
-	s.tagsOnce.Do(func() {
-		s.eachField(func(field *ast.Field) {
-			for _, attr := range field.Attrs {
-				key, body := attr.Split()
-				name, _, _ := strings.Cut(body, ",")
-				set := slices.ContainsFunc(s.Tags, func(tag string) bool { return strings.HasPrefix(tag, name+"=") })
-				if key == "tag" && !set && !hasDefault(field.Value) {
-					s.unset = append(s.unset, name)
-				}
-			}
-		})
-		slices.Sort(s.unset)
-		s.unset = slices.Compact(s.unset)
-	})
-	return s.unset
-}
-
-func hasDefault(x ast.Expr) bool {
-	switch x := x.(type) {
-	case *ast.BinaryExpr:
-		return hasDefault(x.X) || hasDefault(x.Y)
-	case *ast.UnaryExpr:
-		return x.Op == token.MUL
-	}
-	return false
 }
