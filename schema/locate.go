@@ -76,7 +76,10 @@ func tidy(list diag.List) diag.List {
 	repeats := map[fault][]string{}
 	keyOf := func(d *diag.Diagnostic) fault {
 		f := fault{d.Position, d.Cluster, "", d.Message, d.Hint}
-		if len(d.Path) > 0 {
+		switch {
+		case files.WantsTag(d):
+			return fault{cluster: d.Cluster, hint: d.Hint} // one flag mends them all
+		case len(d.Path) > 0 && !strings.Contains(d.Message, "conflicting values"): // a conflict spreads to what refers to it
 			f.name = d.Path[len(d.Path)-1]
 		}
 		return f

@@ -64,10 +64,16 @@ func (in *input) load(c console, args []string) (*schema.Source, []string, error
 	if len(args) == 0 {
 		return nil, nil, usageError("name the input: a CUE, YAML or JSON file, or a CUE package's folder")
 	}
+	values := map[string]string{}
 	for _, tag := range in.Tags {
-		if !strings.Contains(tag, "=") {
+		key, value, ok := strings.Cut(tag, "=")
+		if !ok {
 			return nil, nil, usageError(fmt.Sprintf("-t %s: write it as KEY=VALUE", tag))
 		}
+		if earlier, given := values[key]; given && earlier != value {
+			return nil, nil, usageError(fmt.Sprintf("-t %s is given as %q and as %q, and neither overrides the other", key, earlier, value))
+		}
+		values[key] = value
 	}
 	in.Paths = args
 	source, faults := schema.Load(in.Input)

@@ -21,6 +21,11 @@ var commonPackages = map[string]string{
 	"json": "encoding/json", "yaml": "encoding/yaml", "base64": "encoding/base64",
 }
 
+const passTag = "pass -t "
+
+// WantsTag reports whether a fault comes of a @tag that was given no value.
+func WantsTag(d *diag.Diagnostic) bool { return strings.HasPrefix(d.Hint, passTag) }
+
 // advise adds a hint to the errors that people meet most.
 func (s *Set) advise(d *diag.Diagnostic) {
 	has := func(words ...string) bool {
@@ -66,7 +71,7 @@ func (s *Set) advise(d *diag.Diagnostic) {
 	case has("cycle", "cyclic"):
 		d.WithHint("a value cannot depend on itself; give one of the fields in the reference cycle a value")
 	case has("incomplete", "non-concrete", "unresolved") && len(unset) > 0:
-		d.WithHint("pass -t %s=VALUE", strings.Join(unset, "=VALUE -t "))
+		d.WithHint(passTag+"%s=VALUE", strings.Join(unset, "=VALUE -t "))
 	case has("incomplete value _"):
 		d.WithHint("give it a value; a field that refers to itself, or to one that refers back, is a reference cycle and has none")
 	case strings.HasPrefix(d.Message, "conflicting values"):
