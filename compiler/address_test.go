@@ -42,7 +42,7 @@ func drawLayout(t *rapid.T) layout {
 
 func (l layout) plan(t *testing.T, more string) *plan.Plan {
 	zones, _ := json.Marshal(l.zones)
-	return planOfFiles(t, clustertest.Save(t, "cluster.cue", fmt.Appendf(nil, `
+	return clustertest.MustPlan(t, clustertest.Save(t, "cluster.cue", fmt.Appendf(nil, `
 		name: "demo", region: "us-east-1", kubernetes: version: "1.36.8", addons: cloudController: enabled: false
 		network: {cni: "none", cidr: %q, zones: [for z in %s {region + z}]}
 		etcd: count: %d

@@ -10,32 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/kac-project/kac/compiler"
+	"github.com/kac-project/kac/internal/clustertest"
 	"github.com/kac-project/kac/internal/plan"
-	"github.com/kac-project/kac/schema"
 )
 
 const allAddons = "../testdata/clusters/addons/cluster.cue"
 
-func planOfFiles(t *testing.T, paths ...string) *plan.Plan {
-	t.Helper()
-	source, faults := schema.Load(schema.Input{Paths: paths})
-	if faults.HasErrors() {
-		t.Fatal(faults[0].Message)
-	}
-	cluster, faults := source.Cluster("")
-	if faults.HasErrors() {
-		t.Fatal(faults[0].Path, faults[0].Message)
-	}
-	p, faults := compiler.Compile(cluster)
-	if p == nil {
-		t.Fatal(faults[0].Path, faults[0].Message)
-	}
-	return p
-}
-
 func TestAddonsChangeOnlyWhatIsTheClusters(t *testing.T) {
-	p := planOfFiles(t, allAddons)
+	p := clustertest.MustPlan(t, allAddons)
 	var statements []plan.Statement
 	var roles []string
 	for _, role := range p.ServiceAccountRoles {
@@ -64,7 +46,7 @@ func TestAddonsChangeOnlyWhatIsTheClusters(t *testing.T) {
 }
 
 func TestAddonsGiveWorkersNoPermissions(t *testing.T) {
-	for _, pool := range planOfFiles(t, allAddons).Pools {
+	for _, pool := range clustertest.MustPlan(t, allAddons).Pools {
 		if len(pool.IAM.Statements) != len(pool.Boot.Needs) || len(pool.IAM.ManagedPolicyARNs) > 0 {
 			t.Errorf("%s may do more than boot: %+v", pool.Name, pool.IAM.Policy)
 		}
@@ -83,7 +65,7 @@ func TestAutoscalerTags(t *testing.T) {
 			prefix + "node-template/resources/ephemeral-storage": "50G",
 		},
 	}
-	for _, pool := range planOfFiles(t, allAddons).Pools {
+	for _, pool := range clustertest.MustPlan(t, allAddons).Pools {
 		if diff := cmp.Diff(want[pool.Name], pool.GroupTags); diff != "" {
 			t.Errorf("%s: %s", pool.Name, diff)
 		}
@@ -91,7 +73,7 @@ func TestAutoscalerTags(t *testing.T) {
 }
 
 func TestAddonsThatMakeNodesReadyComeFirst(t *testing.T) {
-	addons := planOfFiles(t, allAddons).Addons
+	addons := clustertest.MustPlan(t, allAddons).Addons
 	if addons[0].Name != "cloud-controller" || addons[1].Name != "cilium" {
 		t.Errorf("the first are %s and %s", addons[0].Name, addons[1].Name)
 	}
@@ -114,7 +96,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		addons := planOfFiles(t, filepath.Join(dir, "plugin.cue"), allAddons).Addons
+		addons := clustertest.MustPlan(t, filepath.Join(dir, "plugin.cue"), allAddons).Addons
 		if got := addons[len(addons)-1].Contents; got != clean {
 			t.Errorf("%s: %q", name, got)
 		}

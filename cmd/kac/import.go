@@ -8,9 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/kac-project/kac/compiler"
-	"github.com/kac-project/kac/emit"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/stages"
 	"github.com/kac-project/kac/schema"
 	"github.com/kac-project/kac/schema/convert"
 )
@@ -114,14 +113,6 @@ func trialCompile(cue []byte) diag.List {
 	if faults.HasErrors() {
 		return faults
 	}
-	cluster, more := source.Cluster(source.Keys()[0])
-	if faults = append(faults, more...); faults.HasErrors() {
-		return faults
-	}
-	p, more := compiler.Compile(cluster)
-	if faults = append(faults, more...); faults.HasErrors() {
-		return faults
-	}
-	_, more = emit.Render(p)
+	_, more := stages.Bundle(source, source.Keys()[0])
 	return append(faults, more...)
 }

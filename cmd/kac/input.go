@@ -14,6 +14,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/stackoutputs"
+	"github.com/kac-project/kac/internal/stages"
 	"github.com/kac-project/kac/schema"
 )
 
@@ -116,13 +117,10 @@ func (in *input) gather(c console, source *schema.Source, keys []string, use fun
 	for i, key := range keys {
 		workers.Go(func() error {
 			defer progress.step()
-			cluster, found := source.Cluster(key)
-			if !found.HasErrors() {
-				p, more := compiler.Compile(cluster)
-				if found = append(found, more...); !found.HasErrors() {
-					claims[i] = compiler.ClaimsOf(p)
-					found = append(found, use(i, p)...)
-				}
+			p, found := stages.Plan(source, key)
+			if p != nil {
+				claims[i] = compiler.ClaimsOf(p)
+				found = append(found, use(i, p)...)
 			}
 			faults[i] = found
 			return nil

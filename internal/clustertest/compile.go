@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/kac-project/kac/compiler"
-	"github.com/kac-project/kac/emit"
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/stages"
 	"github.com/kac-project/kac/schema"
 )
 
@@ -38,7 +38,7 @@ func CompilePaths(paths ...string) (*bundle.Bundle, diag.List) {
 	var b *bundle.Bundle
 	for _, key := range source.Keys() {
 		var faults diag.List
-		b, faults = compileCluster(source, key)
+		b, faults = stages.Bundle(source, key)
 		if all = append(all, source.Locate(key, faults)...); all.HasErrors() {
 			return nil, all
 		}
@@ -46,17 +46,18 @@ func CompilePaths(paths ...string) (*bundle.Bundle, diag.List) {
 	return b, all
 }
 
-func compileCluster(source *schema.Source, key string) (*bundle.Bundle, diag.List) {
-	cluster, faults := source.Cluster(key)
+// MustPlan stops before the emitters, for files of one cluster that have no errors.
+func MustPlan(t testing.TB, paths ...string) *plan.Plan {
+	t.Helper()
+	source, faults := schema.Load(schema.Input{Paths: paths})
 	if faults.HasErrors() {
-		return nil, faults
+		t.Fatal(faults)
 	}
-	p, more := compiler.Compile(cluster)
-	if faults = append(faults, more...); faults.HasErrors() {
-		return nil, faults
+	p, faults := stages.Plan(source, "")
+	if p == nil {
+		t.Fatal(faults)
 	}
-	b, more := emit.Render(p)
-	return b, append(faults, more...)
+	return p
 }
 
 // Save writes a file in a new temporary folder, and returns its path.

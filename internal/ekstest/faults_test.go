@@ -3,6 +3,8 @@ package ekstest
 import (
 	"strings"
 	"testing"
+
+	"github.com/kac-project/kac/internal/clustertest"
 )
 
 func TestFaults(t *testing.T) {
@@ -64,8 +66,8 @@ func TestFaults(t *testing.T) {
 		bottle + `bottlerocket: motd: null`:                    "error: nodePools.p.bottlerocket.motd: TOML has no null",
 		bottle + `bottlerocket: motd: "{{resolve:ssm:x}}"`:     "error: nodePools.p.bottlerocket: CloudFormation would expand",
 	} {
-		if _, faults := compile(t, base+input); len(faults) != 1 || !strings.HasPrefix(describe(faults), want) {
-			t.Errorf("%s\nwant just %s, got\n%s", input, want, describe(faults))
+		if _, faults := clustertest.Compile(t, base+input); len(faults) != 1 || !strings.HasPrefix(string(faults[0].Severity)+": "+faults[0].Summary()+"\n", want) {
+			t.Errorf("%s\nwant just %s, got\n%s", input, want, faults)
 		}
 	}
 }

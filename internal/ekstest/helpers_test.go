@@ -4,7 +4,6 @@ package ekstest
 import (
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -19,11 +18,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kac-project/kac/compiler"
-	"github.com/kac-project/kac/emit"
 	"github.com/kac-project/kac/emit/bundle"
-	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/schema"
+	"github.com/kac-project/kac/internal/clustertest"
 )
 
 const base = `
@@ -34,41 +30,11 @@ network: zones: *["\(region)a", "\(region)b"] | _
 eks: {}
 `
 
-func compile(t *testing.T, input string) (*bundle.Bundle, diag.List) {
-	t.Helper()
-	file := filepath.Join(t.TempDir(), "cluster.cue")
-	if err := os.WriteFile(file, []byte(input), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	source, faults := schema.Load(schema.Input{Paths: []string{file}})
-	if faults.HasErrors() {
-		t.Fatalf("%s\n%s", describe(faults), input)
-	}
-	cluster, faults := source.Cluster("")
-	if faults.HasErrors() {
-		t.Fatalf("%s\n%s", describe(faults), input)
-	}
-	p, faults := compiler.Compile(cluster)
-	if faults.HasErrors() {
-		return nil, faults
-	}
-	b, more := emit.Render(p)
-	return b, append(faults, more...)
-}
-
-func describe(faults diag.List) string {
-	var text strings.Builder
-	for _, d := range faults {
-		fmt.Fprintf(&text, "%s: %s: %s\n", d.Severity, d.Path, d.Message)
-	}
-	return text.String()
-}
-
 func mustCompile(t *testing.T, input string) *bundle.Bundle {
 	t.Helper()
-	b, faults := compile(t, input)
+	b, faults := clustertest.Compile(t, input)
 	if len(faults) > 0 {
-		t.Fatalf("%s\n%s", describe(faults), input)
+		t.Fatalf("%s\n%s", faults, input)
 	}
 	return b
 }

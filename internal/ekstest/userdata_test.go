@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/kac-project/kac/internal/clustertest"
 )
 
 // everyKind has a pool of each way in which a node learns of its cluster.
@@ -149,7 +151,7 @@ func TestFilesArriveByteForByte(t *testing.T) {
 func TestLargestUserDataFits(t *testing.T) {
 	accepted := 0
 	for size := 12_000; size < 15_000; size += 250 {
-		if b, _ := compile(t, base+fmt.Sprintf(`nodePools: p: {managed: false, files: "/a": contents: %q}`, strings.Repeat("x", size))); b != nil {
+		if b, _ := clustertest.Compile(t, base+fmt.Sprintf(`nodePools: p: {managed: false, files: "/a": contents: %q}`, strings.Repeat("x", size))); b != nil {
 			userData(t, b, "p")
 			accepted++
 		}
