@@ -4,6 +4,7 @@ package emit
 import (
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/emit/cloudformation"
+	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/cfncheck"
 	"github.com/kac-project/kac/emit/kubeconfig"
 	"github.com/kac-project/kac/internal/diag"
@@ -30,10 +31,10 @@ func Render(p *plan.Plan) (*bundle.Bundle, diag.List) {
 	r.report = append(r.report, faults...)
 	r.report = append(r.report, cfncheck.Check(stacks)...)
 	for _, stack := range stacks {
-		r.checkSizes(stack, r.addJSON("cloudformation/"+stack.Base+".json", stack.Template))
+		r.checkSizes(stack, r.addJSON(templatePath(stack), stack.Template))
 	}
 	for _, addon := range p.Addons {
-		r.files["addons/"+addon.Name+".yaml"] = []byte(addon.Contents)
+		r.files[addonPath(addon)] = []byte(addon.Contents)
 	}
 	r.addJSON(planfile.Name, describe(p))
 	r.files["kubeconfig"] = kubeconfig.Render(p)
@@ -41,7 +42,7 @@ func Render(p *plan.Plan) (*bundle.Bundle, diag.List) {
 	if r.report.HasErrors() {
 		return nil, r.report
 	}
-	return bundle.New(p, stacks, r.files, r.assets), r.report
+	return bundle.New(manifestOf(p, stacks, r.assets), r.files), r.report
 }
 
 func (r *rendering) addJSON(path string, value any) []byte {
@@ -52,3 +53,14 @@ func (r *rendering) addJSON(path string, value any) []byte {
 	r.files[path] = text
 	return text
 }
+
+func configPath(config *plan.Config) string {
+	if config.Ignition() {
+		return "userdata/" + config.Name + ".ign"
+	}
+	return "userdata/" + config.Name + ".yaml"
+}
+
+func templatePath(stack *cfn.Stack) string { return "cloudformation/" + stack.Base + ".json" }
+
+func addonPath(addon plan.Addon) string { return "addons/" + addon.Name + ".yaml" }

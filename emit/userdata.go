@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"path"
 
-	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/emit/cloudconfig"
 	"github.com/kac-project/kac/emit/ignition"
 	"github.com/kac-project/kac/internal/diag"
@@ -69,7 +68,7 @@ func (r *rendering) asset(config, beneath *plan.Config) plan.StubAsset {
 func (r *rendering) addConfig(config, beneath *plan.Config) (file string) {
 	text, faults := formatOf(config).render(config, beneath)
 	r.report = append(r.report, faults...)
-	file = bundle.ConfigPath(config)
+	file = configPath(config)
 	r.files[file] = text
 	return file
 }

@@ -58,7 +58,7 @@ func (c *cluster) check() (map[string]any, diag.List) {
 		return nil, faults
 	}
 	c.completed.Do(func() { c.written, c.outsideFaults = c.source.outside.beneath(c.key, c.written) })
-	checked, faults := check.Value(c.source.files, c.written, Shape(), nil)
+	checked, faults := check.Value(c.source.files, c.written, clusterShape(), nil)
 	faults = append(faults, c.outsideFaults...)
 	data, _ := checked.(map[string]any)
 	if pools, _ := data["nodePools"].(map[string]any); len(pools) > limit.Pools {

@@ -20,7 +20,7 @@ import (
 
 func TestReferenceIsFresh(t *testing.T) {
 	const page = "../docs/reference.md"
-	want := describe.Reference(Shape())
+	want := describe.Reference(clusterShape())
 	if os.Getenv("KAC_UPDATE") != "" {
 		save(t, page, want)
 	}
@@ -31,8 +31,8 @@ func TestReferenceIsFresh(t *testing.T) {
 }
 
 func TestEveryFieldIsDocumented(t *testing.T) {
-	reference := describe.Reference(Shape())
-	for path, field := range Shape().Walk() {
+	reference := describe.Reference(clusterShape())
+	for path, field := range clusterShape().Walk() {
 		dotted := strings.Join(path, ".")
 		page, err := Explain(dotted)
 		if field.Doc == "" || err != nil || !strings.Contains(strings.Join(strings.Fields(page), " "), field.Doc) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/manifest"
 )
 
 // sample has files that all editions share, that differ between them, and that only this one has.
@@ -23,7 +23,7 @@ func sample(key, edition string) *Bundle {
 		files[fmt.Sprintf("cloudformation/pool-%d.json", i)] = []byte(edition + "\n")
 		files[fmt.Sprintf("userdata/%s-%d.ign", edition, i)] = []byte("only here\n")
 	}
-	return New(&plan.Plan{Name: "demo", FleetKey: key, Bucket: plan.Text("bucket")}, nil, files, nil)
+	return New(manifest.Manifest{Cluster: "demo", FleetKey: key, FormatVersion: manifest.FormatVersion}, files)
 }
 
 func write(dir string, bundles ...*Bundle) error {

@@ -4,15 +4,26 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/shape"
 	"github.com/kac-project/kac/schema"
 )
+
+var clusterShape = sync.OnceValue(func() *shape.Shape {
+	file, err := parser.ParseFile("schema.cue", schema.Package(), parser.ParseComments)
+	if err != nil {
+		panic(err)
+	}
+	return shape.Parse([]*ast.File{file})["#Cluster"]
+})
 
 // The words that stand for free text in testdata/fields.yaml.
 const (
@@ -61,7 +72,7 @@ func allLeaves(t testing.TB) []leaf {
 	}
 
 	var leaves []leaf
-	for path, field := range schema.Shape().Walk() {
+	for path, field := range clusterShape().Walk() {
 		name := strings.Join(path, ".")
 		if len(leaves) > 0 && strings.HasPrefix(name, leaves[len(leaves)-1].name+".") || hasFields(field.Shape) && sampleOf(path).Inert == "" {
 			continue
@@ -91,7 +102,7 @@ func hasFields(s *shape.Shape) bool {
 }
 
 func concretePath(path []string) diag.Path {
-	at, s := slices.Clone(path), schema.Shape()
+	at, s := slices.Clone(path), clusterShape()
 	for i, step := range path {
 		switch step {
 		case shape.EachElement:

@@ -1,0 +1,142 @@
+package emit
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plan"
+)
+
+// manifestOf leaves the files and their hashes to the bundle.
+func manifestOf(p *plan.Plan, stacks []*cfn.Stack, assets []manifest.Object) manifest.Manifest {
+	m := manifest.Manifest{
+		Assets:                 byKey(assets),
+		Bucket:                 valueOf(p, p.Bucket, cfn.AssetsStack, "Bucket"),
+		Cluster:                p.Name,
+		Credentials:            credentialsOf(p),
+		DNSSuffix:              p.Partition.DNSSuffix,
+		FleetKey:               p.FleetKey,
+		FormatVersion:          manifest.FormatVersion,
+		KMSKeyARN:              p.KMSKeyARN,
+		Region:                 p.Region,
+		StackDescriptionSuffix: cfn.DescriptionSuffix(p.Name),
+	}
+	for _, stack := range stacks {
+		m.Stacks = append(m.Stacks, stackOf(stack))
+	}
+	for _, host := range p.Hosts {
+		m.Hosts = append(m.Hosts, hostOf(p, host))
+	}
+	if p.Issuer != nil && p.Issuer.CreateBucket {
+		domain, _ := p.Issuer.Host[1:].Literal()
+		m.Issuer = &manifest.Issuer{Bucket: valueOf(p, p.Issuer.Host[:1], cfn.AssetsStack, "IssuerBucket"), Domain: strings.TrimPrefix(domain, ".")}
+	}
+	if p.EKS != nil {
+		m.EKS, m.Addons = eksOf(p), addonsOf(p)
+	} else {
+		m.CredentialsPath = p.Credentials.Path
+	}
+	return m
+}
+
+// valueOf is the value's text if that is known now, and otherwise the output that will hold it.
+func valueOf(p *plan.Plan, value plan.Value, stack, output string) manifest.Value {
+	if text, known := value.Literal(); known {
+		return manifest.Value{Value: text}
+	}
+	return outputOf(p, stack, output)
+}
+
+func outputOf(p *plan.Plan, stack, output string) manifest.Value {
+	return manifest.Value{Stack: cfn.StackName(p.Name, stack), Output: output}
+}
+
+func byKey(objects []manifest.Object) []manifest.Object {
+	objects = append([]manifest.Object{}, objects...)
+	slices.SortFunc(objects, func(a, b manifest.Object) int { return strings.Compare(a.Key, b.Key) })
+	return slices.Compact(objects)
+}
+
+func credentialsOf(p *plan.Plan) []manifest.Object {
+	var objects []manifest.Object
+	for _, group := range p.Groups() {
+		set := group.Boot.Credentials
+		for _, file := range set.Files {
+			objects = append(objects, manifest.Object{File: file, Key: path.Join(p.Name, "credentials", set.Role, file)})
+		}
+	}
+	return byKey(objects)
+}
+
+func stackOf(s *cfn.Stack) manifest.Stack {
+	stack := manifest.Stack{
+		Capabilities: append([]string{}, s.Capabilities...),
+		DependsOn:    append([]string{}, s.DependsOn...),
+		Name:         s.Name,
+		Parameters:   map[string]manifest.Parameter{},
+		Policy:       s.Policy,
+		Tags:         map[string]string{},
+		Template:     templatePath(s),
+	}
+	maps.Copy(stack.Tags, s.Tags)
+	for name, image := range s.Images {
+		lookup := image.Lookup
+		stack.Parameters[name] = manifest.Parameter{
+			Architecture: image.Architecture, OS: image.OS, Query: lookup.Query, SSMParameter: lookup.SSMParameter, URL: lookup.URL,
+		}
+	}
+	return stack
+}
+
+func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {
+	host := manifest.Host{
+		ControlPlane:   h.ControlPlane,
+		Credentials:    append([]string{}, h.Boot.Credentials.Files...),
+		Group:          h.Group,
+		Hostname:       h.Hostname,
+		Name:           h.Role,
+		OS:             h.OS,
+		PrivateAddress: h.PrivateAddress,
+		PublicAddress:  h.PublicAddress,
+		Settings:       map[string]manifest.Value{},
+		SSH:            h.Access,
+		SSHHostKey:     h.SSHHostKey,
+	}
+	for _, config := range h.Boot.Configs {
+		host.Configs = append(host.Configs, configPath(config))
+	}
+	for _, setting := range h.Boot.Settings {
+		host.Settings[setting.Name] = valueOf(p, setting.Value, cfn.ControlPlaneStack, cfn.SettingOutput(setting.Name))
+	}
+	return host
+}
+
+func eksOf(p *plan.Plan) *manifest.EKS {
+	eks := &manifest.EKS{
+		CertificateAuthority: outputOf(p, cfn.ControlPlaneStack, cfn.EKSCertificateOutput),
+		Endpoint:             outputOf(p, cfn.ControlPlaneStack, cfn.EKSEndpointOutput),
+	}
+	for _, role := range p.ServiceAccountRoles {
+		if !role.PodIdentity {
+			arn := outputOf(p, cfn.ControlPlaneStack, cfn.ServiceAccountRoleOutput(role.Name))
+			eks.ServiceAccounts = append(eks.ServiceAccounts, manifest.ServiceAccount{Name: role.ServiceAccount, Namespace: role.Namespace, RoleARN: arn})
+		}
+	}
+	return eks
+}
+
+func addonsOf(p *plan.Plan) []manifest.Addon {
+	var addons []manifest.Addon
+	for _, a := range p.Addons {
+		addon := manifest.Addon{File: addonPath(a)}
+		if r := a.Release; r != nil {
+			addon.Release = &manifest.Release{Chart: r.Chart, Name: r.Name, Namespace: r.Namespace, Repository: r.Repository, Version: r.Version}
+		}
+		addons = append(addons, addon)
+	}
+	return addons
+}
