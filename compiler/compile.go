@@ -101,12 +101,3 @@ func (c *compilation) selfManaged() bool { return c.spec.EKS == nil }
 func (c *compilation) onHosts() bool { return len(c.spec.Controllers.Hosts) > 0 }
 
 func (c *compilation) given(at diag.Path) bool { return c.spec.Input.Given(at) }
-
-// refuse reports each of the fields below at that the user wrote, so that none is silently ignored.
-func (c *compilation) refuse(at diag.Path, why string, fields ...string) {
-	for _, field := range fields {
-		if c.given(at.Field(field)) {
-			c.report.Errorf(at.Field(field), "%s", why)
-		}
-	}
-}

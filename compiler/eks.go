@@ -15,7 +15,6 @@ import (
 
 const (
 	// EKS's calendar of December 2026. Source: endoflife-date/endoflife.date, products/amazon-eks.md.
-	oldestEKSMinor         = spec.OldestEKSMinor
 	oldestStandardEKSMinor = 35
 	newestEKSMinor         = 36
 
@@ -75,18 +74,12 @@ func (c *compilation) planEKS() {
 	c.checkBoundaryUsed()
 }
 
-func checkDistinct[T comparable](c *compilation, at diag.Path, list []T) {
-	for i := range list {
-		repeats(c, at, list, i)
-	}
-}
-
 func (c *compilation) checkEKSVersion(at diag.Path, version spec.Version) {
 	minor := version.Minor()
 	_, patched := version.Patch()
 	switch {
-	case minor < oldestEKSMinor || minor > newestMinor:
-		c.report.Errorf(at, "EKS runs Kubernetes 1.%d to 1.%d, not %s", oldestEKSMinor, newestEKSMinor, version).WithHint("try %q", spec.DefaultEKSVersion)
+	case minor < spec.OldestEKSMinor || minor > newestMinor:
+		c.report.Errorf(at, "EKS runs Kubernetes 1.%d to 1.%d, not %s", spec.OldestEKSMinor, newestEKSMinor, version).WithHint("try %q", spec.DefaultEKSVersion)
 	case patched:
 		c.report.Errorf(at, "EKS chooses the patch release itself").WithHint(`write "1.%d"`, minor)
 	case minor > newestEKSMinor:
@@ -236,12 +229,5 @@ func (c *compilation) checkBoundaryUsed() {
 	addonRole := slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && a.IdentityRole == nil })
 	if e.Role.Existing != nil && e.FargateRole == nil && !autoModeRole && !addonRole {
 		c.refuse(eksField(), "kac makes no role here for the policy to bound", "permissionsBoundaryARN")
-	}
-}
-
-// checkText refuses text that would not stay text in a template.
-func (c *compilation) checkText(at diag.Path, text string) {
-	if strings.Contains(text, dynamicReference) {
-		c.refuseDynamicReference(at)
 	}
 }

@@ -11,11 +11,7 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-const (
-	etcdClientPort  = 2379
-	etcdPeerPort    = 2380
-	mostEtcdMembers = 9
-)
+const mostEtcdMembers = 9
 
 func etcdField(fields ...string) diag.Path { return diag.At("etcd").Field(fields...) }
 
@@ -112,8 +108,8 @@ func (c *compilation) addEtcdMember(subnet *plan.Subnet, ip netip.Addr) {
 	if len(etcd.Members) > 0 {
 		etcd.InitialCluster += ","
 	}
-	etcd.InitialCluster += fmt.Sprintf("%s=https://%s:%d", member.Name, ip, etcdPeerPort)
-	etcd.Endpoints = append(etcd.Endpoints, fmt.Sprintf("https://%s:%d", ip, etcdClientPort))
+	etcd.InitialCluster += fmt.Sprintf("%s=https://%s:%d", member.Name, ip, plan.EtcdPeerPort)
+	etcd.Endpoints = append(etcd.Endpoints, fmt.Sprintf("https://%s:%d", ip, plan.EtcdClientPort))
 	etcd.Members = append(etcd.Members, member)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 )
@@ -51,9 +52,9 @@ func (c *compilation) planFirewall() {
 	}
 
 	rules := []nodeRule{
-		tcpRule(role.Controller, role.Etcd, etcdClientPort, "API servers keep their state in etcd"),
-		tcpRule(role.Etcd, role.Etcd, etcdPeerPort, "etcd members replicate to each other"),
-		tcpRule(role.Etcd, role.Etcd, etcdClientPort, "A new member asks the others to admit it"),
+		tcpRule(role.Controller, role.Etcd, plan.EtcdClientPort, "API servers keep their state in etcd"),
+		tcpRule(role.Etcd, role.Etcd, plan.EtcdPeerPort, "etcd members replicate to each other"),
+		tcpRule(role.Etcd, role.Etcd, plan.EtcdClientPort, "A new member asks the others to admit it"),
 		tcpRule(role.Worker, role.Controller, plan.APIServerPort, "Pods on workers reach the kubernetes Service"),
 		tcpRule(role.Controller, role.Controller, plan.APIServerPort, "Pods on controllers reach the kubernetes Service"),
 		tcpRule(role.Controller, role.Controller, kubeletPort, "API servers call kubelets for logs and exec"),
@@ -155,7 +156,7 @@ func (c *compilation) checkReason(at diag.Path, reason string) {
 	switch {
 	case !plain || len(reason) > longestReason:
 		c.report.Errorf(at, "this becomes the rule's description, which has at most %d ASCII letters, digits and %s", longestReason, reasonPunctuation)
-	case strings.Contains(reason, dynamicReference):
+	case strings.Contains(reason, aws.DynamicReference):
 		c.refuseDynamicReference(at)
 	}
 }

@@ -36,7 +36,7 @@ func (c *compilation) checkKeyName(r *role.Role) {
 	if len(name) > longest || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
 		c.report.Errorf(r.At("ssh", "keyName"), "a key pair's name has at most %d ASCII characters, on one line", longest)
 	}
-	c.checkLiteral(r.Origins, name, "ssh", "keyName")
+	c.checkText(r.At("ssh", "keyName"), name)
 }
 
 func (c *compilation) ownFirewall(r *role.Role) *plan.SecurityGroup {

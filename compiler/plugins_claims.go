@@ -91,25 +91,16 @@ func author(at diag.Path) string {
 	return "the plugin " + at[1]
 }
 
-// entries makes a map's values claimable one by one.
-func entries[T any](m map[string]T) spec.Document {
-	document := make(spec.Document, len(m))
-	for key, value := range m {
-		document[key] = value
-	}
-	return document
-}
-
 // mergeAdded gathers one map of every plugin, in name order. An entry that several plugins have alike counts once.
 func mergeAdded[T any](c *compilation, field string, of func(spec.Plugin) map[string]T) []plan.Added[T] {
 	var held claim
 	for _, p := range c.plugins.all {
-		c.stake(&held, p.At.Field(field), entries(of(p)))
+		c.stake(&held, p.At.Field(field), spec.DocumentOf(of(p)))
 	}
 	return claimed[T](&held)
 }
 
-// claimed lists what was staked through entries, in name order.
+// claimed lists what was staked from a map of T, in name order.
 func claimed[T any](held *claim) []plan.Added[T] {
 	var added []plan.Added[T]
 	for name, entry := range held.fields {

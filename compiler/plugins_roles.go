@@ -44,7 +44,7 @@ func (c *compilation) mergeRoles() {
 func roleClaims(content spec.NodeContent, iam spec.Permissions) spec.Document {
 	units := spec.Document{}
 	for name, unit := range content.Units {
-		parts := spec.Document{"dropins": entries(unit.Dropins)}
+		parts := spec.Document{"dropins": spec.DocumentOf(unit.Dropins)}
 		if unit.Contents != "" {
 			parts["contents"] = unit.Contents
 		}
@@ -54,15 +54,15 @@ func roleClaims(content spec.NodeContent, iam spec.Permissions) spec.Document {
 		units[name] = parts
 	}
 	return spec.Document{
-		"files":  entries(content.Files),
+		"files":  spec.DocumentOf(content.Files),
 		"units":  units,
-		"labels": entries(content.Labels),
+		"labels": spec.DocumentOf(content.Labels),
 		"kubelet": spec.Document{
-			"flags":        entries(content.Kubelet.Flags),
+			"flags":        spec.DocumentOf(content.Kubelet.Flags),
 			"config":       content.Kubelet.Config,
-			"featureGates": entries(content.Kubelet.FeatureGates),
+			"featureGates": spec.DocumentOf(content.Kubelet.FeatureGates),
 		},
-		"iam": spec.Document{"statements": entries(iam.Statements)},
+		"iam": spec.Document{"statements": spec.DocumentOf(iam.Statements)},
 	}
 }
 
@@ -91,10 +91,10 @@ func componentOver(own, base spec.Component) spec.Component {
 
 func componentClaims(s spec.Components) spec.Document {
 	component := func(s spec.Component) spec.Document {
-		return spec.Document{"flags": entries(s.Flags), "volumes": entries(s.Volumes)}
+		return spec.Document{"flags": spec.DocumentOf(s.Flags), "volumes": spec.DocumentOf(s.Volumes)}
 	}
 	return spec.Document{
-		"featureGates":      entries(s.FeatureGates),
+		"featureGates":      spec.DocumentOf(s.FeatureGates),
 		"apiServer":         component(s.APIServer),
 		"controllerManager": component(s.ControllerManager),
 		"scheduler":         component(s.Scheduler),

@@ -14,7 +14,7 @@ type stackClaims struct{ resources, outputs, tags claim }
 
 func (c *compilation) extendStacks() {
 	c.plan.Extensions = plan.Extensions{}
-	for _, stack := range []struct{ field, base string }{{"network", "network"}, {"etcd", "etcd"}, {"controlPlane", "control-plane"}} {
+	for _, stack := range []struct{ field, base string }{{"network", plan.NetworkStack}, {"etcd", plan.EtcdStack}, {"controlPlane", plan.ControlPlaneStack}} {
 		var held stackClaims
 		for _, p := range c.plugins.all {
 			c.stakeStack(&held, p.At.Field("stacks", stack.field), p.Stacks[stack.field])
@@ -52,7 +52,7 @@ func (c *compilation) extendPool(r *role.Role, pool *plan.Pool) {
 				WithHint("declare `pool: _`, and put these under `if !pool.managed`")
 			continue
 		}
-		c.stake(&groupTags, at.Field("groupTags"), entries(hooks.GroupTags))
+		c.stake(&groupTags, at.Field("groupTags"), spec.DocumentOf(hooks.GroupTags))
 	}
 	c.extendStack(pool.Role, &held)
 	c.tagGroup(r, pool, &groupTags)
@@ -85,9 +85,9 @@ func (c *compilation) tagGroup(r *role.Role, pool *plan.Pool, held *claim) {
 
 func (c *compilation) stakeStack(held *stackClaims, at diag.Path, hooks spec.StackHooks) {
 	c.checkStackTags(at.Field("tags"), hooks.Tags)
-	c.stake(&held.resources, at.Field("resources"), entries(hooks.Resources))
-	c.stake(&held.outputs, at.Field("outputs"), entries(hooks.Outputs))
-	c.stake(&held.tags, at.Field("tags"), entries(hooks.Tags))
+	c.stake(&held.resources, at.Field("resources"), spec.DocumentOf(hooks.Resources))
+	c.stake(&held.outputs, at.Field("outputs"), spec.DocumentOf(hooks.Outputs))
+	c.stake(&held.tags, at.Field("tags"), spec.DocumentOf(hooks.Tags))
 }
 
 func (c *compilation) extendStack(base string, held *stackClaims) {
@@ -107,7 +107,7 @@ func (c *compilation) stackTags(base string, held *claim) map[string]string {
 	if len(added) == 0 {
 		return nil
 	}
-	c.respect(held, diag.At("tags"), entries(c.spec.Tags))
+	c.respect(held, diag.At("tags"), spec.DocumentOf(c.spec.Tags))
 	folded := map[string]plan.Added[string]{}
 	for key := range c.spec.Tags {
 		folded[strings.ToLower(key)] = plan.Added[string]{Name: key, At: diag.At("tags", key)}

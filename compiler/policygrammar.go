@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -55,7 +56,7 @@ func (c *compilation) checkConditionKey(at diag.Path, key string, values int) {
 // checkPolicyText holds text to the characters that IAM's API takes in a policy document.
 func (c *compilation) checkPolicyText(at diag.Path, text string) {
 	switch {
-	case strings.Contains(text, dynamicReference):
+	case strings.Contains(text, aws.DynamicReference):
 		c.refuseDynamicReference(at)
 	case strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxLatin1 || r < ' ' && !strings.ContainsRune("\t\n\r", r) }):
 		c.report.Errorf(at, "IAM takes only printable Latin-1 characters in a policy")

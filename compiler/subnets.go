@@ -162,12 +162,3 @@ func (c *compilation) addSubnet(name string, s spec.Subnet) {
 	}
 	c.plan.Network.Subnets = append(c.plan.Network.Subnets, subnet)
 }
-
-// repeats reports element i of a list if it stands earlier in the list too.
-func repeats[T comparable](c *compilation, at diag.Path, list []T, i int) bool {
-	first := slices.Index(list, list[i])
-	if first < i {
-		c.report.Errorf(at.Index(i), "%v is listed twice", list[i]).WithNote(at.Index(first), "it is first listed here")
-	}
-	return first < i
-}

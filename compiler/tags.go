@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -18,8 +19,6 @@ const (
 	longestTagValue = 256
 	// kacTags is the most that kac puts on one resource besides the user's.
 	kacTags = 3
-	// dynamicReference is expanded by CloudFormation in any property, and has no escape.
-	dynamicReference = "{{resolve:"
 )
 
 // clusterTag marks what the cloud controller may treat as the cluster's.
@@ -81,7 +80,7 @@ func (c *compilation) checkTag(at func() diag.Path, key, value string) bool {
 		c.report.Errorf(at(), "Auto Scaling takes no control characters in a tag")
 	case key == c.clusterTag():
 		c.report.Errorf(at(), "kac sets this tag itself, on just the resources that the cloud controller must find")
-	case strings.Contains(key, dynamicReference), strings.Contains(value, dynamicReference):
+	case strings.Contains(key, aws.DynamicReference), strings.Contains(value, aws.DynamicReference):
 		c.refuseDynamicReference(at())
 	default:
 		return true
@@ -94,15 +93,4 @@ func (c *compilation) checkTagCount(r *role.Role, group *plan.Group) {
 		c.report.Errorf(r.At("tags"), "AWS takes %d tags on a group, and %s would have %d, of which add-ons and plugins set %d",
 			mostTags, r.Name, count, len(group.GroupTags))
 	}
-}
-
-// checkLiteral refuses text that would not stay text in a template.
-func (c *compilation) checkLiteral(from role.Origins, text string, fields ...string) {
-	if strings.Contains(text, dynamicReference) {
-		c.refuseDynamicReference(from.At(fields...))
-	}
-}
-
-func (c *compilation) refuseDynamicReference(at diag.Path) {
-	c.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference, and it has no escape for that", dynamicReference)
 }

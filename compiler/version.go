@@ -8,8 +8,6 @@ import (
 const (
 	oldestMinor = 34
 	newestMinor = 37
-	// kubeletSkew is how many minors a kubelet may be behind the API server (Kubernetes' version skew policy).
-	kubeletSkew = 3
 )
 
 // checkVersion is for versions that machines download, and so must name one release.
@@ -33,8 +31,8 @@ func (c *compilation) poolVersion(at diag.Path, own spec.Version) spec.Version {
 	case behind < 0:
 		c.report.Errorf(at, "a kubelet may not be newer than the API server, and %s is newer than %s", own, server).
 			WithNote(diag.At("kubernetes", "version"), note)
-	case behind > kubeletSkew:
-		c.report.Errorf(at, "a kubelet may be at most %d minors behind the API server, and %s is %d behind %s", kubeletSkew, own, behind, server).
+	case behind > spec.KubeletSkew:
+		c.report.Errorf(at, "a kubelet may be at most %d minors behind the API server, and %s is %d behind %s", spec.KubeletSkew, own, behind, server).
 			WithNote(diag.At("kubernetes", "version"), note)
 	case c.selfManaged():
 		c.checkVersion(at, own)

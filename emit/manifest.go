@@ -15,7 +15,7 @@ import (
 func manifestOf(p *plan.Plan, stacks []*cfn.Stack, assets []manifest.Object) manifest.Manifest {
 	m := manifest.Manifest{
 		Assets:                 byKey(assets),
-		Bucket:                 valueOf(p, p.Bucket, cfn.AssetsStack, "Bucket"),
+		Bucket:                 valueOf(p, p.Bucket, plan.AssetsStack, "Bucket"),
 		Cluster:                p.Name,
 		Credentials:            credentialsOf(p),
 		DNSSuffix:              p.Partition.DNSSuffix,
@@ -33,7 +33,7 @@ func manifestOf(p *plan.Plan, stacks []*cfn.Stack, assets []manifest.Object) man
 	}
 	if p.Issuer != nil && p.Issuer.CreateBucket {
 		domain, _ := p.Issuer.Host[1:].Literal()
-		m.Issuer = &manifest.Issuer{Bucket: valueOf(p, p.Issuer.Host[:1], cfn.AssetsStack, "IssuerBucket"), Domain: strings.TrimPrefix(domain, ".")}
+		m.Issuer = &manifest.Issuer{Bucket: valueOf(p, p.Issuer.Host[:1], plan.AssetsStack, "IssuerBucket"), Domain: strings.TrimPrefix(domain, ".")}
 	}
 	if p.EKS != nil {
 		m.EKS, m.Addons = eksOf(p), addonsOf(p)
@@ -110,19 +110,19 @@ func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {
 		host.Configs = append(host.Configs, configPath(config))
 	}
 	for _, setting := range h.Boot.Settings {
-		host.Settings[setting.Name] = valueOf(p, setting.Value, cfn.ControlPlaneStack, cfn.SettingOutput(setting.Name))
+		host.Settings[setting.Name] = valueOf(p, setting.Value, plan.ControlPlaneStack, cfn.SettingOutput(setting.Name))
 	}
 	return host
 }
 
 func eksOf(p *plan.Plan) *manifest.EKS {
 	eks := &manifest.EKS{
-		CertificateAuthority: outputOf(p, cfn.ControlPlaneStack, cfn.EKSCertificateOutput),
-		Endpoint:             outputOf(p, cfn.ControlPlaneStack, cfn.EKSEndpointOutput),
+		CertificateAuthority: outputOf(p, plan.ControlPlaneStack, plan.EKSCertificateOutput),
+		Endpoint:             outputOf(p, plan.ControlPlaneStack, plan.EKSEndpointOutput),
 	}
 	for _, role := range p.ServiceAccountRoles {
 		if !role.PodIdentity {
-			arn := outputOf(p, cfn.ControlPlaneStack, cfn.ServiceAccountRoleOutput(role.Name))
+			arn := outputOf(p, plan.ControlPlaneStack, cfn.ServiceAccountRoleOutput(role.Name))
 			eks.ServiceAccounts = append(eks.ServiceAccounts, manifest.ServiceAccount{Name: role.ServiceAccount, Namespace: role.Namespace, RoleARN: arn})
 		}
 	}

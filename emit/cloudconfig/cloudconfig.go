@@ -15,8 +15,6 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-const unitFolder = "/etc/systemd/system/"
-
 type document struct {
 	MergeHow          string   `yaml:"merge_how"`
 	SSHAuthorizedKeys []text   `yaml:"ssh_authorized_keys,omitempty"`
@@ -79,10 +77,10 @@ func (d *document) write(f plan.File) {
 // addUnit does by commands what Ignition has done before systemd starts. None waits: a unit may be ordered after cloud-init.
 func (d *document) addUnit(unit plan.Unit) {
 	if unit.Contents != "" {
-		d.write(plan.File{Path: unitFolder + unit.Name, Mode: 0o644, Contents: unit.Contents})
+		d.write(plan.File{Path: plan.UnitFolder + unit.Name, Mode: 0o644, Contents: unit.Contents})
 	}
 	for _, dropin := range unit.Dropins {
-		d.write(plan.File{Path: unitFolder + unit.Name + ".d/" + dropin.Name, Mode: 0o644, Contents: dropin.Contents})
+		d.write(plan.File{Path: plan.UnitFolder + unit.Name + ".d/" + dropin.Name, Mode: 0o644, Contents: dropin.Contents})
 	}
 	systemctl := func(verb ...text) {
 		d.RunCmd = append(d.RunCmd, append(append([]text{"systemctl"}, verb...), "--no-block", "--", text(unit.Name)))

@@ -3,6 +3,7 @@ package cloudformation
 import (
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
 )
 
 // deletedSnapshotDays is how long the versioned bucket keeps etcd snapshots that retention has deleted.
@@ -13,7 +14,7 @@ func (b *builder) assets() {
 	if !b.plan.CreateBucket && !issuer {
 		return
 	}
-	s := b.newStack(assetsStack, "The buckets", diag.At("assets"))
+	s := b.newStack(plan.AssetsStack, "The buckets", diag.At("assets"))
 	if b.plan.CreateBucket {
 		s.assetsBucket()
 	}

@@ -20,9 +20,9 @@ func (s *stack) targetGroupID(name string) string {
 }
 
 func (b *builder) controlPlane() {
-	s := b.newStack(controlPlaneStack, "The control plane", diag.At("controllers"))
-	s.after(networkStack)
-	s.after(etcdStack)
+	s := b.newStack(plan.ControlPlaneStack, "The control plane", diag.At("controllers"))
+	s.after(plan.NetworkStack)
+	s.after(plan.EtcdStack)
 	// Controllers use the load balancer as they start, so it must work first.
 	reachable := s.sharedFirewall()
 	for _, lb := range b.plan.LoadBalancers {
@@ -106,7 +106,7 @@ func (s *stack) serviceAccountRoles() {
 }
 
 func (s *stack) serviceAccountRole(account plan.ServiceAccountRole, trust any) {
-	id := serviceAccountRoleID(account.Name)
+	id := cfn.ServiceAccountRoleOutput(account.Name)
 	s.role(id, trust, account.Policy).At = account.At
 	s.export(id, "The role of the service account "+account.Namespace+"/"+account.ServiceAccount, cfn.GetAtt(id, "Arn"))
 }

@@ -25,8 +25,8 @@ func (b *builder) eks() {
 }
 
 func (b *builder) eksControlPlane() {
-	s := b.newStack(controlPlaneStack, "The control plane", diag.At("eks"))
-	s.after(networkStack)
+	s := b.newStack(plan.ControlPlaneStack, "The control plane", diag.At("eks"))
+	s.after(plan.NetworkStack)
 	s.eksCluster()
 	s.eksOutputs()
 	for _, entry := range b.plan.EKS.AccessEntries {
@@ -43,7 +43,7 @@ func (b *builder) eksControlPlane() {
 
 // clusterName also makes whatever uses it wait for the cluster.
 func (s *stack) clusterName() any {
-	return s.from(controlPlaneStack, "ClusterName", cfn.Ref(eksClusterID))
+	return s.from(plan.ControlPlaneStack, "ClusterName", cfn.Ref(eksClusterID))
 }
 
 // eksRole returns the ARN of an existing role, or of a new one.

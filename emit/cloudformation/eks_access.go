@@ -73,7 +73,7 @@ func (s *stack) eksServiceAccounts() {
 }
 
 func (s *stack) issuerURL() any {
-	return s.from(controlPlaneStack, "OIDCIssuer", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
+	return s.from(plan.ControlPlaneStack, "OIDCIssuer", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
 }
 
 // podTrust lets a service account's pods take a role, through Pod Identity or IRSA.
@@ -82,5 +82,5 @@ func (s *stack) podTrust(account plan.ServiceAccountRole) any {
 		return serviceTrust("pods.eks.amazonaws.com", "sts:TagSession")
 	}
 	host := cfn.Object{"Fn::Select": cfn.List{1, cfn.Object{"Fn::Split": cfn.List{"//", s.issuerURL()}}}}
-	return webIdentityTrust(s.from(controlPlaneStack, "OIDCProvider", cfn.Ref("OIDCProvider")), host, account)
+	return webIdentityTrust(s.from(plan.ControlPlaneStack, "OIDCProvider", cfn.Ref("OIDCProvider")), host, account)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 func (s *stack) selfManagedNodes(pool *plan.Pool) {
@@ -43,7 +44,9 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	if e.NodeRepair != nil {
 		properties["NodeRepairConfig"] = cfn.Object{"Enabled": *e.NodeRepair}
 	}
-	setTextMap(properties, "Labels", e.Labels)
+	if len(e.Labels) > 0 {
+		properties["Labels"] = spec.DocumentOf(e.Labels)
+	}
 	effects := map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
 	var taints cfn.List
 	for _, taint := range pool.Taints {
@@ -72,17 +75,6 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 		data["SecurityGroupIds"] = groups
 	}
 	return data
-}
-
-func setTextMap(properties cfn.Object, name string, texts map[string]string) {
-	if len(texts) == 0 {
-		return
-	}
-	object := make(cfn.Object, len(texts))
-	for key, value := range texts {
-		object[key] = value
-	}
-	properties[name] = object
 }
 
 func isCertificate(part plan.Part) bool {

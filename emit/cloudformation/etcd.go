@@ -11,7 +11,7 @@ func (b *builder) etcd() {
 	if members[0].Group == nil {
 		return
 	}
-	s := b.newStack(etcdStack, "The etcd members", diag.At("etcd"))
+	s := b.newStack(plan.EtcdStack, "The etcd members", diag.At("etcd"))
 	s.Policy = cfn.Object{"Statement": cfn.List{
 		cfn.Object{"Effect": "Allow", "Principal": "*", "Action": "Update:*", "Resource": "*"},
 		cfn.Object{

@@ -21,9 +21,9 @@ func securityGroupID(name string) string {
 func (s *stack) securityGroupHome(name string) string {
 	switch {
 	case slices.ContainsFunc(s.plan.LoadBalancers, func(lb plan.LoadBalancer) bool { return lb.SecurityGroup == name }):
-		return controlPlaneStack
+		return plan.ControlPlaneStack
 	case slices.ContainsFunc(s.plan.SecurityGroups, func(g plan.SecurityGroup) bool { return g.Name == name }):
-		return networkStack
+		return plan.NetworkStack
 	}
 	return s.Base
 }
@@ -41,8 +41,8 @@ func (s *stack) sharedFirewall() (rules []string) {
 			source, ruleHome := rule.CIDR.String(), home
 			if rule.Group != nil {
 				source = rule.Group[0].Name
-				if s.securityGroupHome(source) == controlPlaneStack {
-					ruleHome = controlPlaneStack
+				if s.securityGroupHome(source) == plan.ControlPlaneStack {
+					ruleHome = plan.ControlPlaneStack
 				}
 			}
 			if ruleHome != s.Base {

@@ -10,8 +10,6 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-func serviceAccountRoleID(name string) string { return cfn.ServiceAccountRoleOutput(name) }
-
 func policyDocument(statements ...any) cfn.Object {
 	return cfn.Object{"Version": "2012-10-17", "Statement": statements}
 }

@@ -11,8 +11,6 @@ import (
 
 const everywhere = "0.0.0.0/0"
 
-func subnetID(name string) string { return "Subnet" + cfn.ID(name) }
-
 func (s *stack) zoneID(zone string) string { return cfn.ID(strings.TrimPrefix(zone, s.plan.Region)) }
 
 func (b *builder) network() {
@@ -20,7 +18,7 @@ func (b *builder) network() {
 	if n.VPC == nil {
 		return // every machine exists already
 	}
-	s := b.newStack(networkStack, "The network", diag.At("network"))
+	s := b.newStack(plan.NetworkStack, "The network", diag.At("network"))
 	if n.CreateVPC {
 		s.add("VPC", "AWS::EC2::VPC", cfn.Object{
 			"CidrBlock":          n.CIDRs[0].String(),
@@ -40,7 +38,7 @@ func (b *builder) network() {
 				routeTables = append(routeTables, s.routeTable(subnet))
 			}
 		}
-		s.export(subnetID(subnet.Name), "The subnet "+subnet.Name, s.value(subnet.ID))
+		s.export(cfn.SubnetOutput(subnet.Name), "The subnet "+subnet.Name, s.value(subnet.ID))
 	}
 	for _, gateway := range n.NATGateways {
 		s.natGateway(gateway)
@@ -57,7 +55,7 @@ func (b *builder) network() {
 }
 
 func (s *stack) subnet(subnet *plan.Subnet) {
-	inFixedZone(s.add(subnetID(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
+	inFixedZone(s.add(cfn.SubnetOutput(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
 		"VpcId":               s.value(s.plan.Network.VPC),
 		"AvailabilityZone":    subnet.Zone,
 		"CidrBlock":           subnet.CIDR.String(),

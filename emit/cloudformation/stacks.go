@@ -14,14 +14,6 @@ import (
 	"github.com/kac-project/kac/internal/sorted"
 )
 
-// The stacks' base names.
-const (
-	assetsStack       = cfn.AssetsStack
-	networkStack      = "network"
-	etcdStack         = "etcd"
-	controlPlaneStack = cfn.ControlPlaneStack
-)
-
 type builder struct {
 	plan   *plan.Plan
 	stubs  map[string]string
@@ -90,7 +82,7 @@ func (b *builder) newStack(base, description string, at diag.Path) *stack {
 
 func (b *builder) poolStack(pool *plan.Pool) *stack {
 	s := b.newStack(pool.Role, "The pool "+pool.Name, pool.At)
-	s.after(controlPlaneStack)
+	s.after(plan.ControlPlaneStack)
 	return s
 }
 

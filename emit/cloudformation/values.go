@@ -55,18 +55,18 @@ func (s *stack) part(p plan.Part) any {
 	case plan.KindStackID:
 		return cfn.Ref("AWS::StackId")
 	case plan.KindBucket:
-		return s.from(assetsStack, "Bucket", cfn.Ref("Bucket"))
+		return s.from(plan.AssetsStack, "Bucket", cfn.Ref("Bucket"))
 	case plan.KindIssuerBucket:
-		return s.from(assetsStack, "IssuerBucket", cfn.Ref("IssuerBucket"))
+		return s.from(plan.AssetsStack, "IssuerBucket", cfn.Ref("IssuerBucket"))
 	case plan.KindVPC:
-		return s.from(networkStack, "VPC", cfn.Ref("VPC"))
+		return s.from(plan.NetworkStack, "VPC", cfn.Ref("VPC"))
 	case plan.KindSubnet:
-		return s.from(networkStack, subnetID(p.Name), cfn.Ref(subnetID(p.Name)))
+		return s.from(plan.NetworkStack, cfn.SubnetOutput(p.Name), cfn.Ref(cfn.SubnetOutput(p.Name)))
 	case plan.KindSecurityGroup:
 		id := securityGroupID(p.Name)
 		return s.from(s.securityGroupHome(p.Name), id, cfn.Ref(id))
 	case plan.KindLoadBalancerDNS:
-		return s.from(controlPlaneStack, cfn.LoadBalancerOutput(p.Name), cfn.GetAtt(loadBalancerID(p.Name), "DNSName"))
+		return s.from(plan.ControlPlaneStack, cfn.LoadBalancerOutput(p.Name), cfn.GetAtt(loadBalancerID(p.Name), "DNSName"))
 	case plan.KindTargetGroup:
 		return cfn.Ref(s.targetGroupID(p.Name))
 	case plan.KindGroupResource:
@@ -74,8 +74,8 @@ func (s *stack) part(p plan.Part) any {
 	case plan.KindEtcdVolume:
 		return cfn.Ref(groupPrefix(p.Name) + "Volume")
 	case plan.KindServiceAccountRole:
-		id := serviceAccountRoleID(p.Name)
-		return s.from(controlPlaneStack, id, cfn.GetAtt(id, "Arn"))
+		id := cfn.ServiceAccountRoleOutput(p.Name)
+		return s.from(plan.ControlPlaneStack, id, cfn.GetAtt(id, "Arn"))
 	case plan.KindOutput:
 		base, output, _ := strings.Cut(p.Name, ":")
 		return s.exported(base, output)

@@ -60,10 +60,9 @@ func (c *comparison) compareVersions(before, after planfile.Plan) {
 		c.find(olderVersion, "control plane: "+step)
 	}
 
-	const kubeletSkew = 3 // Kubernetes' version skew policy
 	for _, name := range sorted.Keys(before.NodePools) {
 		running, next := before.NodePools[name].KubernetesVersion, after.NodePools[name].KubernetesVersion
-		if is.Minor()-running.Minor() > kubeletSkew {
+		if is.Minor()-running.Minor() > spec.KubeletSkew {
 			c.find(kubeletsBehind, fmt.Sprintf("pool-%s runs %s", name, running))
 		}
 		if followsServer := running == was && next == is; next != "" && older(next, running) && !followsServer {

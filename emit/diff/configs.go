@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
@@ -20,7 +21,6 @@ import (
 type contents map[string]string
 
 const (
-	unitFolder    = "/etc/systemd/system/"
 	otherSettings = "other settings"
 	wholeText     = "user data"
 )
@@ -122,7 +122,7 @@ func (c contents) addIgnition(document object) {
 		c.addFile(textAt(file, "path"), text, attributes)
 	}
 	for _, unit := range take(document["systemd"], "units") {
-		name := unitFolder + textAt(unit, "name")
+		name := plan.UnitFolder + textAt(unit, "name")
 		for _, dropin := range take(unit, "dropins") {
 			c.add(name+".d/"+textAt(dropin, "name"), textAt(dropin, "contents"), nil)
 		}

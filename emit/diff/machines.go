@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -122,7 +123,7 @@ func roleOf(e edit) string {
 	prefix, ours := strings.CutSuffix(strings.TrimSuffix(e.ID, "Nodegroup"), "Group")
 	member, isMember := strings.CutPrefix(prefix, "Etcd")
 	switch {
-	case ours && isMember && e.new.base == "etcd":
+	case ours && isMember && e.new.base == plan.EtcdStack:
 		return "etcd-" + member
 	case ours && prefix == "Controller":
 		return "controllers"

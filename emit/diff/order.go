@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
@@ -120,7 +120,7 @@ func (c *comparison) checkClaims() {
 
 // checkLogGroup finds a log group that EKS has made by itself, as it does once logs are on.
 func (c *comparison) checkLogGroup() {
-	controlPlane := c.old.stack("control-plane")
+	controlPlane := c.old.stack(plan.ControlPlaneStack)
 	if at(controlPlane.resources["Cluster"], "Properties", "Logging") == nil {
 		return
 	}
@@ -165,5 +165,3 @@ func (c *comparison) checkSubnetRanges() {
 		}
 	}
 }
-
-func subnetOutput(name string) string { return "Subnet" + cfn.ID(name) }

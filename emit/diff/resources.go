@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
@@ -118,7 +120,7 @@ func (c *comparison) judgeRemoval(e edit) {
 	switch {
 	case e.Type == "AWS::EKS::Addon" && c.before.resource(e.old, e.ID)["PreserveOnDelete"] != true:
 		c.find(addonDeleted, textAt(c.before.resource(e.old, e.ID), "AddonName"))
-	case (e.Type == groupType || e.Type == nodeGroupType) && e.new.exists() && e.new.base != "etcd":
+	case (e.Type == groupType || e.Type == nodeGroupType) && e.new.exists() && e.new.base != plan.EtcdStack:
 		c.find(groupRemoved, e.name)
 	}
 }
@@ -148,10 +150,10 @@ func touchesAny(properties ...string) func(change) bool {
 
 // subnetsByZone looks up the zones of those subnet IDs that are the cluster's.
 func (r *resolver) subnetsByZone(ids list) map[string]string {
-	network := r.cluster.stack("network")
+	network := r.cluster.stack(plan.NetworkStack)
 	subnets := map[string]string{}
 	for name, subnet := range r.cluster.plan.Subnets {
-		id, _ := r.value(network, network.outputs[subnetOutput(name)]["Value"]).(string)
+		id, _ := r.value(network, network.outputs[cfn.SubnetOutput(name)]["Value"]).(string)
 		if slices.ContainsFunc(ids, func(other any) bool { return same(other, id) }) {
 			subnets[subnet.Zone] = id
 		}

@@ -82,14 +82,14 @@ func (c *config) addUser(u namedUser, clusters []namedCluster, contextPrefix str
 // servers returns an entry for each endpoint. The first has the cluster's name.
 func (c *config) servers(p *plan.Plan, name string, d Deployment) ([]namedCluster, error) {
 	output := func(key string) (string, error) {
-		return stackoutputs.Find(d.Stacks, p.Region, cfn.StackName(p.Name, cfn.ControlPlaneStack), key)
+		return stackoutputs.Find(d.Stacks, p.Region, cfn.StackName(p.Name, plan.ControlPlaneStack), key)
 	}
 	if p.EKS != nil {
 		if d.Stacks == nil {
 			return []namedCluster{{name, cluster{Server: "https://" + c.placeholder(p, "eks")}}}, nil
 		}
-		server, err := output(cfn.EKSEndpointOutput)
-		ca, caErr := output(cfn.EKSCertificateOutput)
+		server, err := output(plan.EKSEndpointOutput)
+		ca, caErr := output(plan.EKSCertificateOutput)
 		if _, bad := base64.StdEncoding.DecodeString(ca); bad != nil {
 			caErr = errors.New("the output CertificateAuthorityData is not base64")
 		}

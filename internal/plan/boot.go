@@ -96,6 +96,9 @@ type File struct {
 	Contents string
 }
 
+// UnitFolder holds units, and their drop-ins in <name>.d/.
+const UnitFolder = "/etc/systemd/system/"
+
 type Unit struct {
 	Name     string
 	Contents string

@@ -15,7 +15,7 @@ const (
 )
 
 // EKSOutput is the value of one of those outputs.
-func EKSOutput(name string) Value { return Ref(KindOutput, "control-plane:"+name) }
+func EKSOutput(name string) Value { return Ref(KindOutput, ControlPlaneStack+":"+name) }
 
 // EKS is a control plane that AWS runs.
 type EKS struct {

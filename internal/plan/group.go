@@ -59,10 +59,10 @@ type Image struct {
 // ImageLookup says where an OS publishes its current image: in Parameter Store or in a JSON document.
 type ImageLookup struct {
 	// Variant is whatever else than OS and architecture must look up anew when it changes.
-	Variant      string `json:"-"`
-	SSMParameter string `json:"ssmParameter,omitempty"`
-	URL          string `json:"url,omitempty"`
-	Query        string `json:"query,omitempty"` // a jq filter that finds the ID in the document
+	Variant      string
+	SSMParameter string
+	URL          string
+	Query        string // a jq filter that finds the ID in the document
 }
 
 type Spot struct {

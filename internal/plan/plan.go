@@ -47,6 +47,14 @@ type Plan struct {
 	OIDC        *spec.OIDC
 }
 
+// The base names of the stacks. A pool's is its role.
+const (
+	AssetsStack       = "assets"
+	NetworkStack      = "network"
+	EtcdStack         = "etcd"
+	ControlPlaneStack = "control-plane"
+)
+
 // Network is the VPC and the cluster's ranges.
 type Network struct {
 	VPC             Value
@@ -119,6 +127,12 @@ type Endpoint struct {
 	Public       bool
 	LoadBalancer string // empty for an existing address
 }
+
+// The ports of every etcd member.
+const (
+	EtcdClientPort = 2379
+	EtcdPeerPort   = 2380
+)
 
 // Etcd has no members under EKS.
 type Etcd struct {

@@ -15,11 +15,11 @@ type Addon struct {
 }
 
 type HelmRelease struct {
-	Name       string `json:"name"`
-	Namespace  string `json:"namespace"`
-	Repository string `json:"repository,omitempty"` // empty if Chart is an oci:// reference
-	Chart      string `json:"chart"`
-	Version    string `json:"version"`
+	Name       string
+	Namespace  string
+	Repository string // empty if Chart is an oci:// reference
+	Chart      string
+	Version    string
 }
 
 // Extensions is what plugins add to the stacks, by each stack's base name.

@@ -26,6 +26,15 @@ type Expression = any
 // encoding/json decodes with UseNumber.
 type Document = map[string]any
 
+// DocumentOf copies a map of one type of value.
+func DocumentOf[T any](m map[string]T) Document {
+	document := make(Document, len(m))
+	for key, value := range m {
+		document[key] = value
+	}
+	return document
+}
+
 type ServiceAccount struct {
 	Permissions
 	Namespace string `json:"namespace"`

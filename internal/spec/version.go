@@ -34,3 +34,6 @@ const (
 
 // OldestEKSMinor is that of the oldest version in EKS's extended support.
 const OldestEKSMinor = 32
+
+// KubeletSkew is how many minors a kubelet may be behind the API server, by Kubernetes' version skew policy.
+const KubeletSkew = 3

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -37,8 +38,8 @@ func (w *writer) bottlerocket() string {
 	// Only a null fails, and that has been reported.
 	text, _ := toml.Marshal(spec.Document{"settings": plain(spec.DocumentOver(w.Pool.Bottlerocket, settings))})
 	for line := range strings.Lines(string(text)) {
-		if strings.Contains(line, dynamicReference) {
-			w.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference in the setting %s", dynamicReference, strings.TrimSpace(line))
+		if strings.Contains(line, aws.DynamicReference) {
+			w.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference in the setting %s", aws.DynamicReference, strings.TrimSpace(line))
 		}
 	}
 	return string(text)
@@ -72,7 +73,7 @@ func (w *writer) bottlerocketKubernetes() spec.Document {
 	settings := spec.Document{"cluster-dns-ip": w.DNS.String()}
 	w.translateKubeletConfig(settings)
 	if len(w.Labels) > 0 {
-		settings["node-labels"] = document(w.Labels)
+		settings["node-labels"] = spec.DocumentOf(w.Labels)
 	}
 	if w.Merged {
 		return settings
@@ -85,7 +86,7 @@ func (w *writer) bottlerocketKubernetes() spec.Document {
 		taints[taint.Key] = append(taints[taint.Key], taint.Value+":"+taint.Effect)
 	}
 	if len(taints) > 0 {
-		settings["node-taints"] = document(taints)
+		settings["node-taints"] = spec.DocumentOf(taints)
 	}
 	return settings
 }

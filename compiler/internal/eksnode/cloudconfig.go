@@ -23,7 +23,6 @@ var (
 )
 
 const (
-	unitFolder   = "/etc/systemd/system"
 	scriptFolder = "/opt/kac"
 	preparedFlag = "/var/lib/kac/prepared"
 )
@@ -110,7 +109,7 @@ func (w *writer) prepare(c *cloudInit) {
 		c.run("bash", "-e", "-c", text)
 	}
 	if len(c.commands) > before {
-		c.write(path.Join(unitFolder, "kubelet.service.d/00-kac-prepared.conf"), "0644", "[Service]\nExecStartPre=/usr/bin/test -e "+preparedFlag+"\n")
+		c.write(path.Join(plan.UnitFolder, "kubelet.service.d/00-kac-prepared.conf"), "0644", "[Service]\nExecStartPre=/usr/bin/test -e "+preparedFlag+"\n")
 		c.run("install", "-D", "-m", "0644", "/dev/null", preparedFlag)
 	}
 }
@@ -122,10 +121,10 @@ func (w *writer) units(c *cloudInit) {
 	for _, name := range sorted.Keys(w.Role.Units) {
 		unit := w.Role.Units[name]
 		if unit.Contents != "" {
-			c.write(path.Join(unitFolder, name), "0644", unit.Contents)
+			c.write(path.Join(plan.UnitFolder, name), "0644", unit.Contents)
 		}
 		for dropin, contents := range unit.Dropins {
-			c.write(path.Join(unitFolder, name+".d", dropin), "0644", contents)
+			c.write(path.Join(plan.UnitFolder, name+".d", dropin), "0644", contents)
 		}
 		enabled := node.HasInstallSection(unit.Contents)
 		if unit.Enabled != nil {

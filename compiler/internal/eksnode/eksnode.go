@@ -24,8 +24,6 @@ const (
 	mostBytes = 16 << 10
 	// deployTimeBytes is left for the cluster's address and CA certificate, whether kac or EKS puts them in.
 	deployTimeBytes = 2560
-	// dynamicReference is expanded by CloudFormation wherever a template spells it.
-	dynamicReference = "{{resolve:"
 )
 
 // Node is all that the machines of one pool are told.
@@ -163,12 +161,4 @@ func plain(value any) any {
 		return copied
 	}
 	return value
-}
-
-func document[T any](m map[string]T) spec.Document {
-	d := make(spec.Document, len(m))
-	for key, value := range m {
-		d[key] = value
-	}
-	return d
 }

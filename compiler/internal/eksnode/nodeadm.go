@@ -74,7 +74,7 @@ func (w *writer) kubeletConfig() spec.Document {
 	}
 	own := spec.Document{"clusterDNS": []string{w.DNS.String()}}
 	if len(kubelet.FeatureGates) > 0 {
-		own["featureGates"] = document(kubelet.FeatureGates)
+		own["featureGates"] = spec.DocumentOf(kubelet.FeatureGates)
 	}
 	return spec.DocumentOver(kubelet.Config, own)
 }

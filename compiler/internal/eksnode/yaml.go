@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -21,7 +22,7 @@ func asciiYAML(d spec.Document) string {
 		panic(err) // the nodes are well formed, and a Builder takes every write
 	}
 	var ascii strings.Builder
-	for _, r := range strings.ReplaceAll(text.String(), dynamicReference, `{\x7b`+dynamicReference[2:]) {
+	for _, r := range strings.ReplaceAll(text.String(), aws.DynamicReference, `{\x7b`+aws.DynamicReference[2:]) {
 		if r > unicode.MaxASCII {
 			fmt.Fprintf(&ascii, `\U%08x`, r)
 		} else {
@@ -77,7 +78,7 @@ func styleOf(text string) yaml.Style {
 	switch first := rune(text[0]); {
 	case all(word) && (unicode.IsLetter(first) || first == '/'):
 		return 0
-	case all(printable) && first > ' ' && strings.Contains(text, "\n") && !strings.HasSuffix(text, "\n\n") && !strings.Contains(text, dynamicReference):
+	case all(printable) && first > ' ' && strings.Contains(text, "\n") && !strings.HasSuffix(text, "\n\n") && !strings.Contains(text, aws.DynamicReference):
 		return yaml.LiteralStyle
 	}
 	return yaml.DoubleQuotedStyle

@@ -21,7 +21,7 @@ func (m *machine) runEtcd(member plan.EtcdMember) {
 	m.download(etcd(m.spec.Downloads.Versions.Etcd, m.role.Architecture))
 	m.useCredentials("etcd-ca.crt", member.Name+".crt", member.Name+".key")
 
-	client, peer := fmt.Sprintf("https://%s:2379", member.IP), fmt.Sprintf("https://%s:2380", member.IP)
+	client, peer := fmt.Sprintf("https://%s:%d", member.IP, plan.EtcdClientPort), fmt.Sprintf("https://%s:%d", member.IP, plan.EtcdPeerPort)
 	flags := flagSet{
 		defaults: map[string]string{"listen-metrics-urls": "http://127.0.0.1:2381"},
 		fixed: map[string]string{

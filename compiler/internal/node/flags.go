@@ -79,11 +79,7 @@ func gatesDocument(gates map[string]bool) spec.Document {
 	if len(gates) == 0 {
 		return nil
 	}
-	values := spec.Document{}
-	for name, on := range gates {
-		values[name] = on
-	}
-	return spec.Document{"featureGates": values}
+	return spec.Document{"featureGates": spec.DocumentOf(gates)}
 }
 
 // checkGates refuses a name that would break the list which it is joined into.

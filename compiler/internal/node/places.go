@@ -11,8 +11,6 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-const unitFolder = "/etc/systemd/system/"
-
 // neededFolders come with the OS or are made at boot.
 const neededFolders = "/etc/systemd/system /etc/kubernetes/manifests /etc/kubernetes/pki /etc/cni/net.d /etc/ssl/certs /opt/bin /opt/cni/bin " +
 	"/var/lib/containerd /var/lib/kubelet /var/lib/etcd /var/log /usr/local/bin /home /root /boot"
@@ -68,7 +66,7 @@ func (m *machine) fileFault(name string) string {
 	if mount := m.mountOver(name); mount != "" {
 		return "the disk at " + mount + " would hide this file"
 	}
-	if rest, ok := strings.CutPrefix(name, unitFolder); ok {
+	if rest, ok := strings.CutPrefix(name, plan.UnitFolder); ok {
 		return m.unitFileFault(rest)
 	}
 	return ""

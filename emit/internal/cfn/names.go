@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
-
-	"github.com/kac-project/kac/internal/plan"
 )
 
 // ID turns a name into the end of a logical ID: "private-a" into "PrivateA". Running stacks depend
@@ -54,13 +52,8 @@ func DescriptionSuffix(cluster string) string {
 	return " of the Kubernetes cluster " + cluster + ", written by kac"
 }
 
-// The base names of the stacks, and the outputs of an EKS control plane, that pipelines read.
-const (
-	AssetsStack          = "assets"
-	ControlPlaneStack    = "control-plane"
-	EKSEndpointOutput    = plan.EKSEndpointOutput
-	EKSCertificateOutput = plan.EKSCertificateOutput
-)
+// SubnetOutput names a subnet, and the network stack's output with its ID.
+func SubnetOutput(name string) string { return "Subnet" + ID(name) }
 
 // ServiceAccountRoleOutput names a service account's role, and the control-plane stack's output with its ARN.
 func ServiceAccountRoleOutput(name string) string { return "ServiceAccountRole" + ID(name) }

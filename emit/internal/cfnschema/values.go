@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/aws"
 )
 
 // IsFunction reports whether an object is a call of an intrinsic function.
@@ -26,7 +27,7 @@ func undecided(value any) bool {
 	case cfn.Object:
 		return IsFunction(value)
 	case string:
-		return strings.Contains(value, "{{resolve:")
+		return strings.Contains(value, aws.DynamicReference)
 	}
 	return value == nil
 }
