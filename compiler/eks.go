@@ -60,9 +60,7 @@ func (c *compilation) planEKS() {
 	c.checkARN(eksField("secretsKMSKeyARN"), s.SecretsKMSKeyARN)
 	c.checkARN(eksField("permissionsBoundaryARN"), s.PermissionsBoundaryARN)
 
-	if c.spec.Proxy != nil {
-		node.CheckProxy(c.spec.Proxy, &c.report)
-	}
+	node.CheckProxy(c.spec.Proxy, &c.report)
 
 	c.planEKSClusterRole()
 	c.planEKSEndpoint()

@@ -61,16 +61,12 @@ func (c *compilation) planEKSPool(r *role.Role, pool *plan.Pool) {
 }
 
 // eksProxy returns the proxy with all that nodes reach directly.
-func (c *compilation) eksProxy() *spec.Proxy {
-	if c.spec.Proxy == nil {
-		return nil
+func (c *compilation) eksProxy() *plan.Proxy {
+	proxy := node.Proxy(c.spec, c.plan)
+	if proxy != nil && c.plan.EKS.PrivateAccess {
+		proxy.Direct = append(proxy.Direct, ".eks."+c.plan.Partition.DNSSuffix)
 	}
-	proxy := *c.spec.Proxy
-	proxy.NoProxy = node.NoProxy(c.spec, c.plan)
-	if c.plan.EKS.PrivateAccess {
-		proxy.NoProxy = append(slices.Clip(proxy.NoProxy), ".eks."+c.plan.Partition.DNSSuffix)
-	}
-	return &proxy
+	return proxy
 }
 
 func (c *compilation) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePool) {

@@ -48,6 +48,15 @@ func TestPrivateKeysStayOut(t *testing.T) {
 	)
 }
 
+func TestContainerdConfig(t *testing.T) {
+	checkRules(t,
+		inPool(`containerd: config: {oom_score: -999, debug: level: "info"}`),
+		inPool(`containerd: config: plugins: null`, "containerd.config.plugins: TOML has no null"),
+		inPool(`containerd: config: oom_score: 1e999`, "containerd.config.oom_score: the number is too large"),
+		inPool(`containerd: config: key: _key`, "containerd.config.key: this holds a private key"),
+	)
+}
+
 func TestSnapshotsUnderCustomerKey(t *testing.T) {
 	const key = `kmsKeyARN: "arn:aws:kms:us-west-2:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab", `
 	checkRules(t,

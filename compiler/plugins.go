@@ -3,7 +3,6 @@ package compiler
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
@@ -108,20 +107,14 @@ func (c *compilation) computed() spec.Computed {
 const podIdentityAgent = "169.254.170.23"
 
 func (c *compilation) proxyEnv() map[string]string {
-	env := map[string]string{}
-	if c.spec.Proxy == nil {
-		return env
+	proxy := node.Proxy(c.spec, c.plan)
+	if proxy == nil {
+		return map[string]string{}
 	}
-	direct := node.NoProxy(c.spec, c.plan)
 	if !c.selfManaged() {
-		direct = append(direct, podIdentityAgent)
+		proxy.Direct = append(proxy.Direct, podIdentityAgent)
 	}
-	for name, value := range map[string]string{"HTTP_PROXY": c.spec.Proxy.HTTP, "HTTPS_PROXY": c.spec.Proxy.HTTPS, "NO_PROXY": strings.Join(direct, ",")} {
-		if value != "" {
-			env[name] = value
-		}
-	}
-	return env
+	return proxy.Variables()
 }
 
 // hooksApply refuses the hooks that have nothing to act on in this kind of cluster.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/objects"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -112,7 +113,7 @@ func (c *compilation) yaml(at diag.Path, documents ...spec.Document) string {
 func (c *compilation) checkPassable(at diag.Path, value any) {
 	switch value := value.(type) {
 	case string:
-		if strings.Contains(value, "PRIVATE KEY-----") {
+		if node.HoldsPrivateKey(value) {
 			c.report.Errorf(at, "this holds a private key, and the bundle holds no secrets").WithHint("create secrets from your pipeline, or with a secrets operator")
 		}
 	case []any:

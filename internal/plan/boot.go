@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
@@ -76,6 +77,13 @@ type StubAsset struct {
 type Proxy struct {
 	HTTP, HTTPS string
 	Direct      []string
+}
+
+// Variables returns those of the proxy's environment variables that have a value.
+func (p *Proxy) Variables() map[string]string {
+	variables := map[string]string{"HTTP_PROXY": p.HTTP, "HTTPS_PROXY": p.HTTPS, "NO_PROXY": strings.Join(p.Direct, ",")}
+	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
+	return variables
 }
 
 // Environment returns the proxy's variables, in both spellings, as bash and systemd read them.

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -34,15 +33,14 @@ func (w *writer) bottlerocket() string {
 	at := w.Role.Path().Field("bottlerocket")
 	w.checkSettingNames(at, w.Pool.Bottlerocket)
 	w.checkOverlap(at, w.Pool.Bottlerocket, settings)
-	w.checkTOML(at, w.Pool.Bottlerocket)
-	// Only a null fails, and that has been reported.
-	text, _ := toml.Marshal(spec.Document{"settings": plain(spec.DocumentOver(w.Pool.Bottlerocket, settings))})
-	for line := range strings.Lines(string(text)) {
+	node.CheckTOML(at, w.Pool.Bottlerocket, w.report)
+	text := node.TOML(spec.Document{"settings": spec.DocumentOver(w.Pool.Bottlerocket, settings)})
+	for line := range strings.Lines(text) {
 		if strings.Contains(line, aws.DynamicReference) {
 			w.report.Errorf(at, "CloudFormation would expand %q as a dynamic reference in the setting %s", aws.DynamicReference, strings.TrimSpace(line))
 		}
 	}
-	return string(text)
+	return text
 }
 
 func (w *writer) refuseWhatBottlerocketLacks() {
@@ -100,7 +98,7 @@ func (w *writer) bottlerocketProxy(settings spec.Document) {
 		w.refuseAt(diag.At("proxy", "http"), "Bottlerocket has one proxy for HTTP and HTTPS, and these differ")
 	}
 	if address := cmp.Or(p.HTTPS, p.HTTP); address != "" {
-		settings["network"] = spec.Document{"https-proxy": address, "no-proxy": p.NoProxy}
+		settings["network"] = spec.Document{"https-proxy": address, "no-proxy": p.Direct}
 	}
 }
 
@@ -129,11 +127,7 @@ func (w *writer) bottlerocketSSH(settings spec.Document) {
 		if ssh.KeyName != "" {
 			w.refuseAt(w.Role.At("ssh", "keyName"), "Bottlerocket reads the key pair only if it is given no authorizedKeys").WithHint("add the pair's public key to authorizedKeys")
 		}
-		var keys []string
-		for _, key := range ssh.AuthorizedKeys {
-			keys = append(keys, strings.TrimSpace(key))
-		}
-		data, _ := json.Marshal(spec.Document{"ssh": spec.Document{"authorized-keys": keys}}) // only text goes in
+		data, _ := json.Marshal(spec.Document{"ssh": spec.Document{"authorized-keys": w.Role.AuthorizedKeys()}}) // only text goes in
 		admin["user-data"] = base64.StdEncoding.EncodeToString(data)
 	}
 	settings["host-containers"] = spec.Document{"admin": admin}

@@ -73,11 +73,7 @@ func (w *writer) cloudConfig() spec.Document {
 		// cloud-init joins these into one shell script.
 		config["runcmd"] = slices.Concat([]any{command{"set", "-e"}, command{"systemctl", "daemon-reload"}}, c.commands)
 	}
-	var keys []string
-	for _, key := range w.Role.SSH.AuthorizedKeys {
-		keys = append(keys, strings.TrimSpace(key))
-	}
-	if len(keys) > 0 {
+	if keys := w.Role.AuthorizedKeys(); len(keys) > 0 {
 		config["ssh_authorized_keys"] = keys
 	}
 	return config

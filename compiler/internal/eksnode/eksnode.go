@@ -5,14 +5,12 @@ package eksnode
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
@@ -36,7 +34,7 @@ type Node struct {
 	Region      string
 	ServiceCIDR netip.Prefix
 	DNS         netip.Addr
-	Proxy       *spec.Proxy
+	Proxy       *plan.Proxy
 
 	// Merged says that EKS adds the cluster's name, address and certificate, and the taints.
 	Merged bool
@@ -117,48 +115,4 @@ func (w *writer) refuseAt(at diag.Path, why string) *diag.Diagnostic {
 		d.WithNote(own, "this pool runs %s", w.Role.OS)
 	}
 	return d
-}
-
-// checkTOML checks a document that is to be written as TOML.
-func (w *writer) checkTOML(at diag.Path, value any) {
-	switch value := value.(type) {
-	case nil:
-		w.report.Errorf(at, "TOML has no null")
-	case spec.Document:
-		for _, key := range sorted.Keys(value) {
-			w.checkTOML(at.Field(key), value[key])
-		}
-	case []any:
-		for i, element := range value {
-			w.checkTOML(at.Index(i), element)
-		}
-	case string:
-		decoded, _ := base64.StdEncoding.DecodeString(value) // Bottlerocket takes keys in base64
-		node.RefusePrivateKey(at, value+string(decoded), w.report)
-	}
-}
-
-// plain turns decoded JSON into what the TOML encoder takes: it would quote a json.Number.
-func plain(value any) any {
-	switch value := value.(type) {
-	case json.Number:
-		if whole, err := value.Int64(); err == nil {
-			return whole
-		}
-		fraction, _ := value.Float64()
-		return fraction
-	case spec.Document:
-		copied := make(spec.Document, len(value))
-		for key, field := range value {
-			copied[key] = plain(field)
-		}
-		return copied
-	case []any:
-		copied := make([]any, len(value))
-		for i, element := range value {
-			copied[i] = plain(element)
-		}
-		return copied
-	}
-	return value
 }

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"github.com/kac-project/kac/compiler/internal/node"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
@@ -44,20 +43,11 @@ func (w *writer) nodeConfig() spec.Document {
 		}
 	}
 	if config := w.Role.Containerd.Config; len(config) > 0 {
-		at := w.Role.At("containerd", "config")
-		w.checkTOML(at, config)
-		text, _ := toml.Marshal(plain(config)) // only a null fails, and that has been reported
-		settings["containerd"] = spec.Document{"config": string(text)}
+		settings["containerd"] = spec.Document{"config": node.TOML(config)}
 	}
 	if w.Proxy != nil {
 		// nodeadm calls EC2 before cloud-init writes any file, so only its own setting is in time.
-		environment := spec.Document{}
-		for name, value := range map[string]string{"HTTP_PROXY": w.Proxy.HTTP, "HTTPS_PROXY": w.Proxy.HTTPS, "NO_PROXY": strings.Join(w.Proxy.NoProxy, ",")} {
-			if value != "" {
-				environment[name] = value
-			}
-		}
-		settings["instance"] = spec.Document{"environment": spec.Document{"default": environment}}
+		settings["instance"] = spec.Document{"environment": spec.Document{"default": spec.DocumentOf(w.Proxy.Variables())}}
 	}
 	return spec.Document{"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": settings}
 }

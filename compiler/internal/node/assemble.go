@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/scripts"
@@ -149,15 +148,4 @@ func extends(unit, base plan.Unit) bool {
 	sameStart := unit.Enabled == base.Enabled || unit.Enabled != nil && base.Enabled != nil && *unit.Enabled == *base.Enabled
 	return sameStart && unit.Contents == base.Contents &&
 		!slices.ContainsFunc(base.Dropins, func(d plan.Dropin) bool { return !slices.Contains(unit.Dropins, d) })
-}
-
-// authorizedKeys drops the line end that a key read from a file has.
-func authorizedKeys(r *role.Role) []string {
-	var keys []string
-	for _, key := range r.SSH.AuthorizedKeys {
-		if key = strings.TrimSpace(key); !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }

@@ -90,7 +90,7 @@ func (m *machine) apiServer() spec.Document {
 }
 
 func (m *machine) useOIDC(s spec.OIDC, flags map[string]string) {
-	if s.IssuerURL[:len("https")] != "https" {
+	if !strings.HasPrefix(s.IssuerURL, "https://") {
 		m.report.Errorf(m.kubernetes.At("oidc", "issuerURL"), "the API server takes only an https issuer")
 	}
 	if s.GroupsClaim == "" && s.GroupsPrefix != "" {

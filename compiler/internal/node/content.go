@@ -44,6 +44,9 @@ func (c contentChecker) check(r *role.Role) {
 	if r.Kind != role.Etcd && r.OS != spec.Bottlerocket { // which takes fewer fields, and says so itself
 		checkConfig(c.report, "KubeletConfiguration", r.Kubelet.Config, r.Version, within(r.Origins, "kubelet", "config"))
 		c.checkMirrors(r)
+		if len(r.Containerd.Config) > 0 {
+			CheckTOML(r.At("containerd", "config"), r.Containerd.Config, c.report)
+		}
 	}
 }
 
@@ -75,10 +78,15 @@ var privateKey = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----`)
 })
 
+// HoldsPrivateKey finds a key in PEM or PGP armour.
+func HoldsPrivateKey(text string) bool {
+	text = strings.ReplaceAll(text, "\x00", "") // so that a key saved as UTF-16 shows too
+	return strings.Contains(text, "PRIVATE KEY") && privateKey().MatchString(text)
+}
+
 // RefusePrivateKey keeps a key that the user pasted out of the bundle.
 func RefusePrivateKey(at diag.Path, text string, report *diag.List) {
-	text = strings.ReplaceAll(text, "\x00", "") // so that a key saved as UTF-16 shows too
-	if strings.Contains(text, "PRIVATE KEY") && privateKey().MatchString(text) {
+	if HoldsPrivateKey(text) {
 		report.Errorf(at, "this holds a private key, and the bundle is meant for git").
 			WithHint("keep the key in a secret store, and fetch it from a unit")
 	}

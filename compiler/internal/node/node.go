@@ -45,10 +45,11 @@ func New(cluster *spec.Cluster, p *plan.Plan, kubernetes role.Origins, workers r
 	b := &Builder{
 		spec: cluster, plan: p, kubernetes: kubernetes, workers: workers, report: report,
 		content:    contentChecker{report: report, seen: map[string]string{}},
+		proxy:      Proxy(cluster, p),
 		shared:     map[string]*plan.Config{},
 		downloaded: map[string]bool{},
 	}
-	b.planProxy()
+	CheckProxy(cluster.Proxy, report)
 	b.checkVersions()
 	b.addDNSService()
 	return b
@@ -191,7 +192,7 @@ func (m *machine) finish(shared *plan.Config) plan.Boot {
 	m.content.check(m.role)
 	m.checkPlaces()
 	config := m.config()
-	config.AuthorizedKeys = authorizedKeys(m.role)
+	config.AuthorizedKeys = m.role.AuthorizedKeys()
 	m.addButane(config)
 	m.boot.Configs, m.boot.Proxy = layer(shared, config), m.proxy
 	if m.env["KAC_HOME"] == "stack" {

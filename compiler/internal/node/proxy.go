@@ -10,8 +10,16 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-// NoProxy returns what machines reach directly: the cluster's own addresses and names, then the user's.
-func NoProxy(cluster *spec.Cluster, p *plan.Plan) []string {
+// Proxy returns the cluster's proxy, or nil.
+func Proxy(cluster *spec.Cluster, p *plan.Plan) *plan.Proxy {
+	if cluster.Proxy == nil {
+		return nil
+	}
+	return &plan.Proxy{HTTP: cluster.Proxy.HTTP, HTTPS: cluster.Proxy.HTTPS, Direct: noProxy(cluster, p)}
+}
+
+// noProxy returns what machines reach directly: the cluster's own addresses and names, then the user's.
+func noProxy(cluster *spec.Cluster, p *plan.Plan) []string {
 	n, domain := p.Network, p.Region+"."+p.Partition.DNSSuffix
 	direct := []string{"localhost", "127.0.0.1", "169.254.169.254", ".internal", ".svc", ".cluster.local"}
 	for _, cidr := range append(slices.Clip(n.CIDRs), n.PodCIDR, n.ServiceCIDR) {
@@ -38,17 +46,11 @@ func NoProxy(cluster *spec.Cluster, p *plan.Plan) []string {
 	return direct
 }
 
-func (b *Builder) planProxy() {
-	s := b.spec.Proxy
+// CheckProxy refuses a proxy that no machine could use.
+func CheckProxy(s *spec.Proxy, report *diag.List) {
 	if s == nil {
 		return
 	}
-	CheckProxy(s, b.report)
-	b.proxy = &plan.Proxy{HTTP: s.HTTP, HTTPS: s.HTTPS, Direct: NoProxy(b.spec, b.plan)}
-}
-
-// CheckProxy refuses a proxy that no machine could use.
-func CheckProxy(s *spec.Proxy, report *diag.List) {
 	if s.HTTP == "" && s.HTTPS == "" {
 		report.Errorf(diag.At("proxy"), "there is no proxy here: set http, https or both")
 	}

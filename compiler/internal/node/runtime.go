@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -23,7 +21,7 @@ func (m *machine) configureRuntime() {
 	}
 
 	m.refuseKeys(r.Containerd.Config, reserving("version", nil), r.Origins, "containerd")
-	config, err := asTOML(spec.DocumentOver(r.Containerd.Config, spec.Document{
+	config := TOML(spec.DocumentOver(r.Containerd.Config, spec.Document{
 		"version": 3,
 		"plugins": spec.Document{
 			"io.containerd.cri.v1.images": spec.Document{
@@ -35,26 +33,17 @@ func (m *machine) configureRuntime() {
 			}}},
 		},
 	}))
-	if err != nil {
-		m.report.Errorf(r.At("containerd", "config"), "this cannot be written as TOML: %v", err)
-	}
 	m.write("/etc/containerd/config.toml", config)
 
 	for registry, mirrors := range r.RegistryMirrors {
 		// containerd tries hosts in the file's order, which one table would lose.
 		var hosts []string
 		for _, mirror := range mirrors {
-			host, _ := asTOML(spec.Document{"host": spec.Document{mirror: spec.Document{"capabilities": []string{"pull", "resolve"}}}})
+			host := TOML(spec.Document{"host": spec.Document{mirror: spec.Document{"capabilities": []string{"pull", "resolve"}}}})
 			hosts = append(hosts, strings.TrimPrefix(host, "[host]\n"))
 		}
 		m.write(registryFolder+"/"+registry+"/hosts.toml", strings.Join(hosts, "\n"))
 	}
-}
-
-func asTOML(document spec.Document) (string, error) {
-	var text strings.Builder
-	err := toml.NewEncoder(&text).SetMarshalJSONNumbers(true).Encode(document)
-	return text.String(), err
 }
 
 // pauseImage is the one that kubeadm of the role's version pulls (its constants.go).

@@ -3,6 +3,7 @@ package role
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/spec"
@@ -51,6 +52,17 @@ type Role struct {
 
 // Path is the field that describes the role.
 func (r *Role) Path() diag.Path { return r.Places[0] }
+
+// AuthorizedKeys drops repeats, and the line end that a key read from a file has.
+func (r *Role) AuthorizedKeys() []string {
+	var keys []string
+	for _, key := range r.SSH.AuthorizedKeys {
+		if key = strings.TrimSpace(key); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
 
 // Shared is what every worker inherits from `machines` and from plugins, whatever the pools are.
 type Shared struct {
