@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/kac-project/kac/internal/clustertest"
 )
 
 func TestFilePlaces(t *testing.T) {
@@ -46,6 +50,22 @@ func TestPrivateKeysStayOut(t *testing.T) {
 		inPool(`butane: "# -----BEGIN PRIVATE KEY-----"`, "butane"+fault),
 		rule{`machines: files: "/etc/a": contents: _key, nodePools: {a: {}, b: {}}`, `machines.files."/etc/a"` + fault},
 	)
+}
+
+func TestNullInConfigIsUnset(t *testing.T) {
+	const cluster = smallest + `
+		network: zones: ["\(region)a"]
+		kubernetes: featureGates: A: true
+		nodePools: a: {}
+	`
+	clean := clustertest.MustCompile(t, cluster)
+	withNulls := clustertest.MustCompile(t, cluster+`
+		machines: kubelet: config: {clusterDNS: null, authentication: x509: null}
+		kubernetes: kubeProxy: config: featureGates: null
+	`)
+	if diff := cmp.Diff(clean.Manifest.Files, withNulls.Manifest.Files); diff != "" {
+		t.Errorf("a null took the place of kac's setting:\n%s", diff)
+	}
 }
 
 func TestContainerdConfig(t *testing.T) {

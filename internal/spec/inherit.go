@@ -77,6 +77,19 @@ func MapOver[T any](own, base map[string]T) map[string]T {
 	return merged
 }
 
+// WithoutNulls copies a Kubernetes config, where null means unset, so that merging it hides nothing.
+func WithoutNulls(document Document) Document {
+	set := make(Document, len(document))
+	for key, value := range document {
+		if inner, isMap := value.(Document); isMap {
+			set[key] = WithoutNulls(inner)
+		} else if value != nil {
+			set[key] = value
+		}
+	}
+	return set
+}
+
 // DocumentOver is MapOver at every depth.
 func DocumentOver(own, base Document) Document {
 	if len(own) == 0 || len(base) == 0 {

@@ -66,7 +66,7 @@ func (w *writer) kubeletConfig() spec.Document {
 	if len(kubelet.FeatureGates) > 0 {
 		own["featureGates"] = spec.DocumentOf(kubelet.FeatureGates)
 	}
-	return spec.DocumentOver(kubelet.Config, own)
+	return spec.DocumentOver(spec.WithoutNulls(kubelet.Config), own)
 }
 
 func (w *writer) kubeletFlags() []string {

@@ -114,7 +114,7 @@ func (m *machine) keepAuditLog(s spec.Audit, flags flagSet) map[string]spec.Comp
 		m.report.Errorf(m.kubernetes.At("audit", "policy"), "the API server exits on a policy without rules")
 	}
 	checkConfig(m.report, "Policy", s.Policy, m.plan.Version, within(m.kubernetes, "audit", "policy"))
-	m.write(auditPolicyFolder+"/policy.yaml", documents(spec.MapOver(s.Policy, policy)))
+	m.write(auditPolicyFolder+"/policy.yaml", documents(spec.MapOver(spec.WithoutNulls(s.Policy), policy)))
 	flags.fixed["audit-policy-file"], flags.fixed["audit-log-maxage"] = auditPolicyFolder+"/policy.yaml", strconv.Itoa(s.MaxAgeDays)
 	flags.defaults["audit-log-path"] = auditLogFolder + "/audit.log"
 	// At most 10 GB, so that the log cannot fill the root volume.

@@ -126,7 +126,7 @@ func (m *machine) kubeProxyConfiguration() spec.Document {
 			WithNote(m.kubernetes.At("kubeadm", "skipPhases"), "it is left out here")
 	}
 	config := spec.Document{"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
-	return spec.DocumentOver(k.KubeProxy.Config, spec.DocumentOver(gatesDocument(k.FeatureGates), config))
+	return spec.DocumentOver(spec.WithoutNulls(k.KubeProxy.Config), spec.DocumentOver(gatesDocument(k.FeatureGates), config))
 }
 
 // encryptionConfiguration is completed by lib/controller.sh.

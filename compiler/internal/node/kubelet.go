@@ -45,7 +45,7 @@ func (m *machine) runKubelet(taints []spec.Taint) {
 	m.checkGates(r.Kubelet.FeatureGates, r.Origins, "kubelet")
 	m.refuseKeys(r.Kubelet.Config, reserving("apiVersion kind providerID", map[string]string{"registerWithTaints": "taints"}), r.Origins, "kubelet")
 	config := spec.DocumentOver(gatesDocument(spec.MapOver(r.Kubelet.FeatureGates, m.spec.Kubernetes.FeatureGates)), m.kubeletDefaults(taints))
-	m.write("/etc/kac/kubelet.yaml", documents(spec.DocumentOver(r.Kubelet.Config, config)))
+	m.write("/etc/kac/kubelet.yaml", documents(spec.DocumentOver(spec.WithoutNulls(r.Kubelet.Config), config)))
 }
 
 func (m *machine) kubeletDefaults(taints []spec.Taint) spec.Document {
