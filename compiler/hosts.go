@@ -37,7 +37,7 @@ func (c *compilation) planHosts() {
 	if !c.selfManaged() {
 		return // planEKS has refused them
 	}
-	seen := map[string]diag.Path{}
+	seen := map[hostClaim]diag.Path{}
 	if c.onHosts() {
 		c.planControlPlaneHosts(seen)
 	} else {
@@ -59,7 +59,7 @@ func (c *compilation) planHosts() {
 	}
 }
 
-func (c *compilation) planControlPlaneHosts(seen map[string]diag.Path) {
+func (c *compilation) planControlPlaneHosts(seen map[hostClaim]diag.Path) {
 	s := c.spec.Controllers
 	const why = "the control plane runs on controllers.hosts, which exist already"
 	c.refuse(controllersField(), why, append(slices.Clip(launchFields), "rollingUpdate")...)
@@ -106,14 +106,19 @@ func (c *compilation) hostRole(kind role.Kind, at diag.Path, own spec.Machine) *
 	return r
 }
 
-// addHost names a host after its address, so that a change to the list renames no other. seen holds addresses and names.
-func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, prefix string, seen map[string]diag.Path) *plan.Host {
+// hostClaim is what no two hosts can share.
+type hostClaim struct{ field, value string }
+
+// addHost names a host after its address, so that a change to the list renames no other.
+func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, prefix string, seen map[hostClaim]diag.Path) *plan.Host {
 	ip, ipAt, n := s.PrivateAddress, at.Field("privateAddress"), c.plan.Network
-	for field, text := range map[string]string{"privateAddress": ip.String(), "hostname": s.Hostname} {
-		if other := seen[text]; other != nil && text != "" {
-			c.report.Errorf(at.Field(field), "two hosts have %s", text).WithNote(other, "the other is here")
+	s.Hostname = cmp.Or(s.Hostname, c.privateDNSName(ip))
+	for _, claim := range []hostClaim{{"privateAddress", ip.String()}, {"hostname", s.Hostname}} {
+		if other := seen[claim]; other != nil {
+			c.report.Errorf(at.Field(claim.field), "two hosts have %s", claim.value).WithNote(other, "the other is here")
+			break
 		}
-		seen[text] = at.Field(field)
+		seen[claim] = at.Field(claim.field)
 	}
 	switch {
 	case !ip.IsGlobalUnicast():
@@ -123,13 +128,12 @@ func (c *compilation) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, p
 			WithHint("move network.podCIDR or network.serviceCIDR")
 	case slices.ContainsFunc(c.plan.Etcd.Members, func(m plan.EtcdMember) bool { return m.Group != nil && m.IP == ip }):
 		c.report.Errorf(ipAt, "%s is the address of an etcd member", ip)
-	case len(c.plan.Groups()) > 0 && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
+	case (c.plan.Controllers != nil || len(c.plan.Pools) > 0) && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
 		c.report.Warnf(ipAt, "%s is outside the VPC, %s, and kac makes no route to it", ip, n.CIDRs[0])
 	case r.Kind == role.Worker && c.given(diag.At("proxy")) && !within(netip.PrefixFrom(ip, ip.BitLen()), n.CIDRs...):
 		c.report.Warnf(ipAt, "%s is outside network.cidr, %s, so the API servers may call its kubelet through the proxy", ip, n.CIDRs[0]).
 			WithHint("set network.cidr to the hosts' range")
 	}
-	s.Hostname = cmp.Or(s.Hostname, c.privateDNSName(ip))
 	host := &plan.Host{ExistingHost: s, Role: prefix + "-" + dashed(ip), OS: r.OS}
 	c.plan.Hosts = append(c.plan.Hosts, host)
 	return host

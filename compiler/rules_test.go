@@ -212,6 +212,8 @@ func TestExistingHosts(t *testing.T) {
 		rule{hosts + `machines: tenancy: "dedicated", nodePools: a: {}`},
 		rule{hosts + `staticWorkers: a: hosts: _hosts`, "staticWorkers.a.hosts[0].privateAddress: two hosts have 10.0.0.9"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "127.0.0.1"}]`, "staticWorkers.a.hosts[0].privateAddress: no other node can reach a host at 127.0.0.1"},
+		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.0.8", hostname: "10.0.0.8"}]`},
+		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.0.8"}, {privateAddress: "10.0.0.7", hostname: "ip-10-0-0-8.\(region).compute.internal"}]`, "staticWorkers.a.hosts[1].hostname: two hosts have"},
 		rule{`staticWorkers: a: hosts: []`, "staticWorkers.a.hosts: the group has no hosts"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.2.0.9"}]`, "staticWorkers.a.hosts[0].privateAddress: 10.2.0.9 is in the range of pods"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.224.4"}]`, "staticWorkers.a.hosts[0].privateAddress: 10.0.224.4 is the address of an etcd member"},
