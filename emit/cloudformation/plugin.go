@@ -12,7 +12,7 @@ import (
 
 // extend adds what plugins ask for to the stacks.
 func (b *builder) extend() {
-	for i, s := range b.stacks {
+	for _, s := range b.stacks {
 		extension := b.plan.Extensions[s.Base]
 		if extension == nil {
 			continue
@@ -20,12 +20,12 @@ func (b *builder) extend() {
 		s.Tags = spec.MapOver(extension.Tags, s.Tags)
 		// Outputs come first, so that a resource can import one from its own stack.
 		for _, output := range extension.Outputs {
-			if s.addedOutput(output); s.refuseImports(output.At, b.stacks[i+1:]) {
+			if s.addedOutput(output); s.refuseImports(output.At) {
 				delete(s.Template.Outputs, output.Name)
 			}
 		}
 		for _, resource := range extension.Resources {
-			if s.addedResource(resource); s.refuseImports(resource.At, b.stacks[i+1:]) {
+			if s.addedResource(resource); s.refuseImports(resource.At) {
 				delete(s.Template.Resources, resource.Name)
 			}
 		}
@@ -34,9 +34,9 @@ func (b *builder) extend() {
 
 // refuseImports reports whether what was just added imports from a later stack. The caller takes it
 // out again, so that the template check does not report the fault a second time.
-func (s *stack) refuseImports(at diag.Path, later []*stack) (refused bool) {
+func (s *stack) refuseImports(at diag.Path) (refused bool) {
 	s.DependsOn = slices.DeleteFunc(s.DependsOn, func(name string) bool {
-		if !slices.ContainsFunc(later, func(other *stack) bool { return other.Name == name }) {
+		if s.places[name] <= s.places[s.Name] {
 			return false
 		}
 		s.report.Errorf(at, "this imports from the stack %s, which is deployed after %s", name, s.Name).WithHint("move it to the later stack")

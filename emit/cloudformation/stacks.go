@@ -17,14 +17,15 @@ import (
 type builder struct {
 	plan   *plan.Plan
 	stubs  map[string]string
-	stacks []*stack // in deploy order
+	stacks []*stack       // in deploy order
+	places map[string]int // in stacks, by name
 	report diag.List
 }
 
 // Stacks returns the plan's stacks in deploy order. stubs holds, by role, the user data of
 // self-managed machines, with a ${NAME} placeholder for each of their settings.
 func Stacks(p *plan.Plan, stubs map[string]string) ([]*cfn.Stack, diag.List) {
-	b := &builder{plan: p, stubs: stubs}
+	b := &builder{plan: p, stubs: stubs, places: map[string]int{}}
 	b.assets()
 	b.network()
 	if p.EKS != nil {
@@ -55,14 +56,6 @@ type stack struct {
 
 func (b *builder) stackName(base string) string { return cfn.StackName(b.plan.Name, base) }
 
-// find returns the stack with that base name, or nil.
-func (b *builder) find(base string) *stack {
-	if i := slices.IndexFunc(b.stacks, func(s *stack) bool { return s.Base == base }); i >= 0 {
-		return b.stacks[i]
-	}
-	return nil
-}
-
 func (b *builder) newStack(base, description string, at diag.Path) *stack {
 	s := &stack{builder: b, Stack: cfn.Stack{
 		Name: b.stackName(base),
@@ -76,7 +69,7 @@ func (b *builder) newStack(base, description string, at diag.Path) *stack {
 			Outputs:                  map[string]cfn.Output{},
 		},
 	}}
-	b.stacks = append(b.stacks, s)
+	b.places[s.Name], b.stacks = len(b.stacks), append(b.stacks, s)
 	return s
 }
 
@@ -88,7 +81,8 @@ func (b *builder) poolStack(pool *plan.Pool) *stack {
 
 // after orders the stack behind another, if the cluster has that one.
 func (s *stack) after(base string) {
-	if name := s.stackName(base); base != s.Base && s.find(base) != nil && !slices.Contains(s.DependsOn, name) {
+	name := s.stackName(base)
+	if _, exists := s.places[name]; exists && base != s.Base && !slices.Contains(s.DependsOn, name) {
 		s.DependsOn = append(s.DependsOn, name)
 	}
 }

@@ -2,7 +2,6 @@ package cloudformation
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
@@ -110,7 +109,7 @@ func (s *stack) expression(e any) any {
 		}
 		if name, ok := e["Fn::ImportValue"].(string); ok && len(e) == 1 {
 			stackName, output, _ := strings.Cut(name, ":")
-			if i := slices.IndexFunc(s.stacks, func(other *stack) bool { return other.Name == stackName }); i >= 0 {
+			if i, ours := s.places[stackName]; ours {
 				return s.exported(s.stacks[i].Base, output)
 			}
 		}
