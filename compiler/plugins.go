@@ -20,8 +20,8 @@ type pluginHooks struct {
 	ServiceAccounts map[string]serviceAccount
 
 	all              []spec.Plugin
-	rolePlaces       map[role.Kind][]diag.Path
-	kubernetesPlaces []diag.Path
+	rolePlaces       map[role.Kind][]diag.Path // the plugins' fields that each kind of role inherits from
+	kubernetesPlaces []diag.Path               // the plugins' `kubernetes` fields
 }
 
 // nodeRule opens a port from one kind of machine to another.
@@ -31,12 +31,6 @@ type nodeRule struct {
 	FromPort, ToPort int
 	Reason           string
 }
-
-// Places lists the plugins' fields that a kind of role inherits from.
-func (h *pluginHooks) Places(kind role.Kind) []diag.Path { return h.rolePlaces[kind] }
-
-// KubernetesPlaces lists the plugins' `kubernetes` fields.
-func (h *pluginHooks) KubernetesPlaces() []diag.Path { return h.kubernetesPlaces }
 
 // evaluatePlugins merges all hooks but the pools'. Whatever two sources both set must be equal, so their order cannot matter.
 func (c *compilation) evaluatePlugins() {

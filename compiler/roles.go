@@ -32,7 +32,7 @@ func (c *compilation) inherit() {
 
 // origins lists where a role's settings come from: its own field, if it has one, then plugins, then `machines`.
 func (c *compilation) origins(kind role.Kind, own ...diag.Path) role.Origins {
-	return role.Origins{Input: c.spec.Input, Places: slices.Concat(own, c.plugins.Places(kind), []diag.Path{diag.At("machines")})}
+	return role.Origins{Input: c.spec.Input, Places: slices.Concat(own, c.plugins.rolePlaces[kind], []diag.Path{diag.At("machines")})}
 }
 
 // newRole resolves what a role inherits. If own names no architecture, newGroup finds it from the instance types.
@@ -82,7 +82,7 @@ func (c *compilation) boot(group *plan.Group, r *role.Role, boot plan.Boot) {
 }
 
 func (c *compilation) planControlPlane() {
-	kubernetes := role.Origins{Input: c.spec.Input, Places: slices.Concat([]diag.Path{diag.At("kubernetes")}, c.plugins.KubernetesPlaces())}
+	kubernetes := role.Origins{Input: c.spec.Input, Places: slices.Concat([]diag.Path{diag.At("kubernetes")}, c.plugins.kubernetesPlaces)}
 	workers := role.Shared{MachineSoftware: c.inherited[role.Worker].MachineSoftware, Origins: c.origins(role.Worker)}
 	c.nodes = node.New(c.spec, c.plan, kubernetes, workers, &c.report)
 	if !c.onHosts() {

@@ -166,3 +166,25 @@ func (in *input) verdict(c console, faults diag.List) error {
 	}
 	return nil
 }
+
+// prose is where text for people goes: to standard error if standard output carries diagnostics.
+func (in *input) prose(c console) console {
+	if in.format != "text" {
+		c.stdout = c.stderr
+	}
+	return c
+}
+
+// commandLine names the same input to another command.
+func (in *input) commandLine() string {
+	var words []string
+	for _, group := range []struct {
+		flag   string
+		values []string
+	}{{"", in.Paths}, {"-t ", in.Tags}, {"--terraform ", in.Terraform}, {"--outputs ", in.Outputs}} {
+		for _, value := range group.values {
+			words = append(words, group.flag+shellWord(value))
+		}
+	}
+	return strings.Join(words, " ")
+}

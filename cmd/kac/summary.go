@@ -140,20 +140,6 @@ func fleetParent(dir, key string) string {
 	return dir
 }
 
-// commandLine names the same input to another command.
-func (in *input) commandLine() string {
-	var words []string
-	for _, group := range []struct {
-		flag   string
-		values []string
-	}{{"", in.Paths}, {"-t ", in.Tags}, {"--terraform ", in.Terraform}, {"--outputs ", in.Outputs}} {
-		for _, value := range group.values {
-			words = append(words, group.flag+shellWord(value))
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 func shellWord(word string) string {
 	if strings.ContainsAny(word, " \t\n'\"$`&|;<>()*?[]{}#~!") {
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -44,11 +44,3 @@ INPUT is a CUE, YAML or JSON file, or a CUE package's folder. Several unify.
 		}
 	},
 }
-
-// prose is where text for people goes: to standard error if standard output carries diagnostics.
-func (in *input) prose(c console) console {
-	if in.format != "text" {
-		c.stdout = c.stderr
-	}
-	return c
-}

@@ -203,5 +203,6 @@ func PreviousPlan(dir string) (planfile.Plan, bool) {
 	}
 	defer func() { _ = root.Close() }()
 	data, err := readFile(root, planfile.Name)
-	return p, err == nil && json.Unmarshal(data, &p) == nil
+	readable := err == nil && json.Unmarshal(data, &p) == nil
+	return p, readable
 }

@@ -116,29 +116,22 @@ func (s *stack) autoScalingGroup(prefix string, group *plan.Group, launchData cf
 	resource := s.add(prefix+"Group", "AWS::AutoScaling::AutoScalingGroup", properties)
 	resource.At = group.At
 	timeout := fmt.Sprintf("PT%dM", group.SignalTimeoutMinutes)
-	signals := group.SignalTimeoutMinutes > 0
-	if signals && group.Min > 0 {
+	if group.Min > 0 {
 		resource.CreationPolicy = cfn.Object{"ResourceSignal": cfn.Object{"Count": group.Min, "Timeout": timeout}}
 	}
 	if group.Max > 0 {
 		update := cfn.Object{
 			"MinInstancesInService": group.MinInService,
 			"MaxBatchSize":          group.MaxBatchSize,
+			"WaitOnResourceSignals": true,
+			"PauseTime":             timeout,
 			// These would start or stop machines behind CloudFormation's back.
 			"SuspendProcesses": cfn.List{"HealthCheck", "ReplaceUnhealthy", "AZRebalance", "AlarmNotification", "ScheduledActions"},
-		}
-		if signals {
-			update["WaitOnResourceSignals"], update["PauseTime"] = true, timeout
-		} else {
-			update["PauseTime"] = joinPause
 		}
 		resource.UpdatePolicy = cfn.Object{"AutoScalingRollingUpdate": update}
 	}
 	return resource
 }
-
-// joinPause gives a machine that cannot signal the time to join before the next one is replaced.
-const joinPause = "PT5M"
 
 func groupTags(group *plan.Group) cfn.List {
 	tags := spec.MapOver(group.InstanceTags, group.GroupTags)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -97,11 +98,11 @@ func legible(text string) string {
 	return fmt.Sprintf("%d bytes that are not text, with SHA-256 %x\n", len(text), sha256.Sum256([]byte(text)))
 }
 
-var digest = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
+var digest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{64}\b`) })
 
 // withConfigNames puts the names of the configs that a stub fetches in place of their hashes.
 func (c *cluster) withConfigNames(stub string) (named string, configs []string) {
-	named = digest.ReplaceAllStringFunc(stub, func(hash string) string {
+	named = digest().ReplaceAllStringFunc(stub, func(hash string) string {
 		file, ours := c.configs[hash]
 		if !ours {
 			return hash

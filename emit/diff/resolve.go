@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A resolver evaluates a template's functions as far as that can be done offline. What AWS names
@@ -128,10 +129,10 @@ func plain(value any) string {
 	return show(value)
 }
 
-var placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
 
 func (r *resolver) substitute(s *stack, text string, variables any) string {
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+	return placeholder().ReplaceAllStringFunc(text, func(match string) string {
 		name := match[2 : len(match)-1]
 		if literal, escaped := strings.CutPrefix(name, "!"); escaped {
 			return "${" + literal + "}"

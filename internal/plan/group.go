@@ -13,7 +13,7 @@ type Group struct {
 	Min, Max     int
 	MinInService int
 	MaxBatchSize int
-	// SignalTimeoutMinutes is zero if the machines do not signal.
+	// SignalTimeoutMinutes is zero in a managed node group, whose machines EKS waits for.
 	SignalTimeoutMinutes int
 	Subnets              []string
 	PublicIP             bool

@@ -17,7 +17,8 @@ import (
 // Where there is a fault, the data is nil.
 func Value(set *files.Set, n *tree.Node, s *shape.Shape, at diag.Path) (any, diag.List) {
 	c := &checker{files: set, root: s, rootPath: at}
-	return c.value(n, s, slices.Grow(slices.Clone(at), 16)), c.faults
+	data := c.value(n, s, slices.Grow(slices.Clone(at), 16))
+	return data, c.faults
 }
 
 const missing = "required field is missing"
