@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -31,6 +32,11 @@ It exits 0 without differences, 3 with some, and 4 if one loses data or identity
 			}
 			if len(args) != 2 {
 				return usageError("name two folders that kac compile wrote: the old one, then the new one")
+			}
+			for _, arg := range args {
+				if info, err := os.Stat(arg); err == nil && !info.IsDir() {
+					return usageError(fmt.Sprintf("%s is a file, and diff compares bundles; make one with `kac compile INPUT -o next/`", arg))
+				}
 			}
 			report, err := diff.Compare(args[0], args[1], *only...)
 			if err != nil {
