@@ -82,6 +82,7 @@ func (c *compilation) planCluster() {
 			Path:                    cmp.Or(s.Credentials.Path, credentials),
 			CAValidityDays:          s.Credentials.CAValidityDays,
 			CertificateValidityDays: s.Credentials.CertificateValidityDays,
+			EtcdLastsAsItsCA:        !c.given(diag.At("credentials", "certificateValidityDays")),
 		},
 	}
 	if s.Assets.Bucket == "" {

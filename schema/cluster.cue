@@ -30,7 +30,8 @@ package kac
 		// How long a new certificate authority is valid.
 		caValidityDays: *3650 | int & >=1 & <=36500
 
-		// How long a new etcd or admin certificate is valid.
+		// How long a new certificate is valid. etcd's, which no machine can renew, follow this only
+		// if you set it; otherwise they last as long as their CA.
 		certificateValidityDays: *365 | int & >=1 & <=36500
 	}
 

@@ -196,6 +196,9 @@ func (s *survey) issue(l leaf, issuer *authority) {
 	}
 	l.template.KeyUsage = x509.KeyUsageDigitalSignature
 	l.template.NotAfter = s.now.AddDate(0, 0, s.plan.Credentials.CertificateValidityDays)
+	if s.plan.Credentials.EtcdLastsAsItsCA && issuer.name == "etcd-ca" {
+		l.template.NotAfter = parent.NotAfter
+	}
 	if l.template.NotAfter.Truncate(time.Second).After(parent.NotAfter) {
 		l.template.NotAfter = parent.NotAfter
 		s.warn(crt, "it ends early, with %s.crt, on %s", issuer.name, parent.NotAfter.Format(time.DateOnly))

@@ -156,6 +156,8 @@ type Credentials struct {
 	Path                    string // from the bundle, with slashes
 	CAValidityDays          int
 	CertificateValidityDays int
+	// EtcdLastsAsItsCA keeps a cluster alive that nobody renews: no machine holds the key of that CA.
+	EtcdLastsAsItsCA bool
 }
 
 // Groups returns every group of machines: etcd's, the controllers', then the pools'.
