@@ -194,5 +194,5 @@ func (l *lab) testSecondCA(t *testing.T) {
 	old := l.worker("cloudinit")
 	awaitSuccess(t, l.replace(t, old)...)
 	l.forget(t, old.ID)
-	l.awaitHealthy(t)
+	l.awaitWorking(t, l.worker("cloudinit").ID, l.controllers()[0].ID)
 }

@@ -57,10 +57,9 @@ func (l *lab) apply(t *testing.T, what, yaml string) {
 	})
 }
 
-// awaitReady wants a heartbeat from after its call, since a node that has died stays Ready for a while.
-func (l *lab) awaitReady(t *testing.T, nodes ...string) {
+// awaitReady wants a heartbeat from after that time, since a node that has died stays Ready for a while.
+func (l *lab) awaitReady(t *testing.T, since time.Time, nodes ...string) {
 	t.Helper()
-	since := time.Now()
 	eventually(t, "the nodes are Ready", func() error {
 		const readiness = `jsonpath={range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}`
 		const heartbeats = `jsonpath={range .items[*]}{.metadata.name}={.spec.renewTime} {end}`
@@ -141,15 +140,16 @@ func (l *lab) fetches(client, server string) func() error {
 func (l *lab) awaitWorking(t *testing.T, nodes ...string) {
 	t.Helper()
 	var pods []string
+	start := time.Now()
 	for _, node := range nodes {
 		pods = append(pods, l.startPod(t, node))
 	}
-	l.awaitReady(t, nodes...)
 	for n, pod := range pods {
 		next := pods[(n+1)%len(pods)]
 		eventually(t, "kubectl logs shows "+pod, l.prints(pod, "logs", pod))
 		eventually(t, pod+" reaches "+next+" on another node", l.fetches(pod, next))
 	}
+	l.awaitReady(t, start, nodes...)
 }
 
 func (l *lab) awaitHealthy(t *testing.T) {

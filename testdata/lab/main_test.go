@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/kac-project/kac/testdata/lab/internal/sandbox"
 	"github.com/kac-project/kac/testdata/lab/internal/shell"
 	"github.com/kac-project/kac/testdata/lab/internal/supply"
@@ -44,6 +42,11 @@ func TestMain(m *testing.M) {
 }
 
 func prepareAndRun() (int, error) {
+	release, err := sandbox.Reserve()
+	if err != nil {
+		return 0, err
+	}
+	defer release()
 	home, err := os.UserCacheDir()
 	if err != nil {
 		return 0, err
@@ -51,17 +54,6 @@ func prepareAndRun() (int, error) {
 	cache := filepath.Join(home, "kac", "lab")
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return 0, err
-	}
-	lock, err := os.Create(cache + "/lock")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = lock.Close() }()
-	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
-		log.Print("waiting for another run of the lab")
-		if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-			return 0, err
-		}
 	}
 
 	s := setup{Kac: cache + "/kac", Standin: cache + "/standin", Logs: cache + "/logs"}

@@ -194,7 +194,7 @@ func (c *Cloud) findInstance(match func(*Instance) bool) *Instance {
 func (c *Cloud) terminate(i *Instance) {
 	i.termination.Do(func() {
 		i.Shutdown()
-		lastLog := i.Machine.Log()
+		lastLog := i.Log()
 		if err := i.Destroy(); err != nil {
 			log.Printf("%s: %v", i.Name, err)
 		}
@@ -221,7 +221,7 @@ func (c *Cloud) Log(i *Instance) string {
 	if last != "" {
 		return last
 	}
-	return i.Machine.Log()
+	return i.Log()
 }
 
 // Signal returns the instance's first signal, whether or not a stack wanted it, or "".

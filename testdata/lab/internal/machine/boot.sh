@@ -1,6 +1,6 @@
 #!/bin/sh
 # The first process of a machine, in its new namespaces: what firmware and an initramfs would do.
-# $1 is the machine's folder. The environment holds LAYERS, ADDRESS, ROUTER, NAME, CGROUPS and IGNITION.
+# $1 is the machine's folder. The environment holds LAYERS, ADDRESS, ROUTER, HOST, CGROUPS and IGNITION.
 cd "$1" || exit
 root=$PWD/root
 mkdir -p root boot disk/upper disk/work disk/containerd disk/kubelet
@@ -61,7 +61,7 @@ address add $ADDRESS/32 dev eth0
 route add default via $ROUTER dev eth0 onlink
 route add prohibit 169.254.0.0/16
 END
-chroot root hostname "$NAME"
+chroot root hostname "$HOST"
 
 if [ -e config.ign ]; then
 	mkdir root/run/sysroot

@@ -96,7 +96,7 @@ func (m *Machine) Start() error {
 	cmd := exec.Command("sh", "-c", `read -r _ && exec unshare --cgroup sh -ec "$0" boot "$1" </dev/null`, bootScript, m.dir)
 	cmd.Env = []string{
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LAYERS=" + h.layer + ":" + h.root, "ADDRESS=" + m.IP.String(), "ROUTER=" + Router.String(),
-		"NAME=" + m.shortName(), "CGROUPS=" + strings.Join(hierarchies, " "), "IGNITION=" + h.ignition,
+		"HOST=" + m.shortName(), "CGROUPS=" + strings.Join(hierarchies, " "), "IGNITION=" + h.ignition,
 	}
 	cmd.Stdout, cmd.Stderr = console, console
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC}

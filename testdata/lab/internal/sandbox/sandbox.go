@@ -5,6 +5,7 @@ package sandbox
 
 import (
 	"errors"
+	"log"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -15,17 +16,37 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const marker = "KAC_LAB_SANDBOX"
+const (
+	marker = "KAC_LAB_SANDBOX"
+	// scratch stays empty on the host. The sandbox mounts its memory over it.
+	scratch = "/run/kac-lab"
+)
+
+// Reserve waits until no other lab runs on the host, and keeps others waiting until release is called.
+func Reserve() (release func(), err error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("the lab makes namespaces and mounts, so it must run as root")
+	}
+	if err := os.MkdirAll(scratch, 0o755); err != nil {
+		return nil, err
+	}
+	lock, err := os.Open(scratch)
+	if err != nil {
+		return nil, err
+	}
+	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		log.Print("waiting for another run of the lab")
+		err = unix.Flock(int(lock.Fd()), unix.LOCK_EX)
+	}
+	return func() { _ = lock.Close() }, err
+}
 
 // Inside reports whether Run started this process.
 func Inside() bool { return os.Getenv(marker) != "" && os.Getpid() == 1 }
 
 // Run runs this program again in a sandbox, with more in its environment, and returns its exit code.
-// Only one may run on a host at a time.
+// Call Reserve first.
 func Run(env ...string) (code int, err error) {
-	if os.Geteuid() != 0 {
-		return 0, errors.New("the lab makes namespaces and mounts, so it must run as root")
-	}
 	cgroups, err := labCgroups()
 	if err != nil {
 		return 0, err
@@ -34,14 +55,9 @@ func Run(env ...string) (code int, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, cgroups.Remove()) }()
-	scratch, err := os.MkdirTemp("", "kac-lab-")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, os.Remove(scratch)) }()
 
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
-	cmd.Env = append(append(os.Environ(), env...), marker+"="+scratch)
+	cmd.Env = append(append(os.Environ(), env...), marker+"=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID, Pdeathsig: unix.SIGKILL, Setsid: true}
 	runtime.LockOSThread() // Pdeathsig follows the thread
@@ -72,7 +88,7 @@ func Enter(nameServer string) (Sandbox, error) {
 	if !Inside() {
 		return Sandbox{}, errors.New("not in a sandbox")
 	}
-	s := Sandbox{Scratch: os.Getenv(marker)}
+	s := Sandbox{Scratch: scratch}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return s, err
 	}

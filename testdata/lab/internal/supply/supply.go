@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 )
 
 // The versions that the lab runs. Its cluster asks for the same ones.
@@ -73,14 +72,6 @@ func Gather(dir string) (Supplies, error) {
 func (c cache) entry(name string, recipe any, fill func(dir string) error) (string, error) {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%v", recipe))
 	dir := filepath.Join(c.dir, fmt.Sprintf("%s-%x", name, digest[:4]))
-	lock, err := os.Create(dir + ".lock")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = lock.Close() }()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return "", err
-	}
 	if _, err := os.Stat(dir + ".done"); err == nil {
 		return dir, nil
 	}
@@ -88,6 +79,7 @@ func (c cache) entry(name string, recipe any, fill func(dir string) error) (stri
 	start := time.Now()
 	log.Printf("making %s", dir)
 	const tries = 2 // a download can break off
+	var err error
 	for range tries {
 		if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 			return "", err
