@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"net/netip"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -133,10 +132,7 @@ func (c *compilation) admit(name string, rules ...plan.Rule) {
 // addRules drops a rule that the group has under another reason, since EC2 refuses duplicates.
 func addRules(group *plan.SecurityGroup, rules ...plan.Rule) {
 	for _, rule := range rules {
-		if !slices.ContainsFunc(group.Rules, func(other plan.Rule) bool {
-			other.Reason = rule.Reason
-			return reflect.DeepEqual(other, rule)
-		}) {
+		if !slices.ContainsFunc(group.Rules, rule.AdmitsSame) {
 			group.Rules = append(group.Rules, rule)
 		}
 	}

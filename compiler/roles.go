@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/node"
@@ -109,7 +108,7 @@ func (c *compilation) planControllers() {
 	for _, name := range sorted.Keys(c.spec.APIEndpoints) {
 		if existing := c.spec.APIEndpoints[name].Existing; existing != nil && existing.TargetGroupARN != "" {
 			// Two names of one load balancer share its target group.
-			if target := plan.Existing(existing.TargetGroupARN); !slices.ContainsFunc(group.TargetGroups, func(v plan.Value) bool { return reflect.DeepEqual(v, target) }) {
+			if target := plan.Existing(existing.TargetGroupARN); !slices.ContainsFunc(group.TargetGroups, func(v plan.Value) bool { return slices.Equal(v, target) }) {
 				group.TargetGroups = append(group.TargetGroups, target)
 			}
 		}

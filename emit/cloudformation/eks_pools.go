@@ -1,7 +1,7 @@
 package cloudformation
 
 import (
-	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
@@ -78,7 +78,7 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 }
 
 func isCertificate(part plan.Part) bool {
-	return reflect.DeepEqual(plan.Value{part}, plan.EKSOutput(plan.EKSCertificateOutput))
+	return slices.Equal(plan.Value{part}, plan.EKSOutput(plan.EKSCertificateOutput))
 }
 
 // eksUserData joins the text line by line, to be read in a diff. It holds users' text, so it never meets Fn::Sub.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/kac-project/kac/internal/diag"
 )
@@ -28,6 +29,12 @@ type Rule struct {
 	CIDR             netip.Prefix
 	Group            Value
 	Reason           string
+}
+
+// AdmitsSame reports whether two rules differ at most in their reasons.
+func (r Rule) AdmitsSame(other Rule) bool {
+	return r.CIDR == other.CIDR && r.FromPort == other.FromPort && r.ToPort == other.ToPort &&
+		r.Protocol == other.Protocol && slices.Equal(r.Group, other.Group)
 }
 
 // Statement is one IAM permission.
