@@ -45,6 +45,9 @@ func TestFaults(t *testing.T) {
 		`machines: instanceType: "m5.large"`:                                                                                  "error: machines: this is for the machines of nodePools",
 
 		`nodePools: p: kubernetesVersion: "1.35"`:                             "warning: nodePools.p.kubernetesVersion: EKS creates a managed node group only",
+		`nodePools: p: files: "/run/a": contents: ""`:                         `error: nodePools.p.files."/run/a": a file here would be hidden or lost`,
+		`nodePools: p: files: {"/a": contents: "", "/a/b": contents: ""}`:     `error: nodePools.p.files."/a/b": /a is a file`,
+		`nodePools: p: volumes: a: {sizeGiB: 1, mountPath: "/etc"}`:           "error: nodePools.p.volumes.a.mountPath: a disk at /etc would hide",
 		`nodePools: p: count: 0`:                                              "error: nodePools.p.count: a managed node group must be able to grow",
 		`nodePools: p: rollingUpdate: maxBatchSize: 2`:                        "error: nodePools.p.rollingUpdate.maxBatchSize: EKS replaces at most 1",
 		`nodePools: p: rootVolume: sizeGiB: 10`:                               "error: nodePools.p.rootVolume.sizeGiB: EKS's image alone",

@@ -44,6 +44,7 @@ func (c *cloudInit) write(name, mode, contents string) string {
 }
 
 func (w *writer) cloudConfig() spec.Document {
+	node.CheckPlaces(w.Role, w.report)
 	c := &cloudInit{files: map[string]spec.File{}}
 	w.signal(c)
 	w.registryMirrors(c)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
@@ -21,6 +23,16 @@ func below(name string, folders ...string) bool {
 		rest, ok := strings.CutPrefix(name, folder)
 		return ok && (rest == "" || rest[0] == '/')
 	})
+}
+
+// CheckPlaces refuses the paths of files and disks that no machine could take. It is for those that kac does not boot itself.
+func CheckPlaces(r *role.Role, report *diag.List) {
+	for _, name := range sorted.Keys(r.Files) {
+		if fault := placeFault(r, name); fault != "" {
+			report.Errorf(r.At("files", name), "%s", fault)
+		}
+	}
+	checkMounts(r, report)
 }
 
 // checkPlaces refuses a user's file or unit that would be lost, or would take the place of one of kac's.
@@ -48,17 +60,11 @@ func (m *machine) fileFault(name string) string {
 	if _, kacs := m.files[name]; kacs || slices.Contains(m.masks, name) || m.madeAtBoot(name) {
 		return "kac writes this path itself"
 	}
-	if below(name, "/proc", "/sys", "/dev", "/run", "/var/run", "/tmp") {
-		return "a file here would be hidden or lost when the machine boots"
+	if fault := placeFault(m.role, name); fault != "" {
+		return fault
 	}
-	if !writable(m.role.OS, name) {
-		return "this path is read-only on " + string(m.role.OS) + "; use /etc, /opt or /var"
-	}
-	for folder := path.Dir(name); folder != "/"; folder = path.Dir(folder) {
-		_, users := m.role.Files[folder]
-		if _, kacs := m.files[folder]; users || kacs {
-			return folder + " is a file, and cannot be a folder too"
-		}
+	if fault := insideFileFault(m.files, name); fault != "" {
+		return fault
 	}
 	if slices.ContainsFunc(slices.AppendSeq(strings.Fields(neededFolders), maps.Keys(m.files)), func(inner string) bool { return below(inner, name) }) {
 		return "this is a folder on the machine"
@@ -68,6 +74,26 @@ func (m *machine) fileFault(name string) string {
 	}
 	if rest, ok := strings.CutPrefix(name, plan.UnitFolder); ok {
 		return m.unitFileFault(rest)
+	}
+	return ""
+}
+
+// placeFault holds whatever else the machine has.
+func placeFault(r *role.Role, name string) string {
+	if below(name, "/proc", "/sys", "/dev", "/run", "/var/run", "/tmp") {
+		return "a file here would be hidden or lost when the machine boots"
+	}
+	if !writable(r.OS, name) {
+		return "this path is read-only on " + string(r.OS) + "; use /etc, /opt or /var"
+	}
+	return insideFileFault(r.Files, name)
+}
+
+func insideFileFault[T any](files map[string]T, name string) string {
+	for folder := path.Dir(name); folder != "/"; folder = path.Dir(folder) {
+		if _, isFile := files[folder]; isFile {
+			return folder + " is a file, and cannot be a folder too"
+		}
 	}
 	return ""
 }
