@@ -76,7 +76,6 @@ func (c *compilation) computed() spec.Computed {
 		KMSKeyARN:        c.plan.KMSKeyARN,
 		ProxyEnv:         c.proxyEnv(),
 		Bucket:           c.plan.Bucket.Placeholder(),
-		VPCID:            n.VPC.Placeholder(),
 		VPCCIDR:          c.spec.Network.CIDR,
 		PodCIDR:          n.PodCIDR,
 		NodePrefixLength: n.NodePrefixLength,
@@ -85,6 +84,9 @@ func (c *compilation) computed() spec.Computed {
 		Subnets:          map[string]spec.ComputedSubnet{},
 		SecurityGroupIDs: map[string]spec.Expression{},
 		EtcdEndpoints:    append([]string{}, c.plan.Etcd.Endpoints...),
+	}
+	if n.VPC != nil {
+		computed.VPCID = n.VPC.Placeholder()
 	}
 	for _, subnet := range n.Subnets {
 		computed.Subnets[subnet.Name] = spec.ComputedSubnet{ID: subnet.ID.Placeholder(), Zone: subnet.Zone, CIDR: subnet.CIDR, Kind: subnet.Kind}
@@ -131,6 +133,9 @@ func (c *compilation) hooksApply(p spec.Plugin) bool {
 		refuse("existing hosts run etcd, so the cluster has no etcd stack", "existingHosts", "stacks", "etcd")
 		refuse("etcd runs on the existing hosts, which take roles.controllers", "existingHosts", "roles", "etcd")
 		refuse("kac makes no IAM role for existing hosts", "existingHosts", "roles", "controllers", "iam")
+		if c.needsNoVPC() {
+			refuse("every machine exists already, so the cluster has no network stack", "existingHosts", "stacks", "network")
+		}
 	}
 	return applies
 }

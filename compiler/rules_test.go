@@ -202,6 +202,7 @@ func TestEndpoints(t *testing.T) {
 
 func TestExistingHosts(t *testing.T) {
 	const hosts = `controllers: hosts: _hosts, apiEndpoints: _lb, `
+	const noNetwork = "network: zones: [], "
 	checkRules(t,
 		rule{hosts},
 		rule{`controllers: hosts: _hosts`, "controllers.hosts: nodes need one address for the API servers"},
@@ -214,6 +215,9 @@ func TestExistingHosts(t *testing.T) {
 		rule{`staticWorkers: a: hosts: [{privateAddress: "127.0.0.1"}]`, "staticWorkers.a.hosts[0].privateAddress: no other node can reach a host at 127.0.0.1"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.0.8", hostname: "10.0.0.8"}]`},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.0.8"}, {privateAddress: "10.0.0.7", hostname: "ip-10-0-0-8.\(region).compute.internal"}]`, "staticWorkers.a.hosts[1].hostname: two hosts have"},
+		rule{hosts + noNetwork + `plugins: a: roles: controllers: labels: a: "b"`},
+		rule{hosts + noNetwork + `plugins: a: stacks: network: tags: a: "b"`, "plugins.a.stacks.network: every machine exists already"},
+		rule{hosts + noNetwork + `plugins: a: {computed: _, stacks: controlPlane: outputs: A: value: computed.vpcID}`, "plugins.a.stacks.controlPlane.outputs.A.value: undefined field: vpcID"},
 		rule{`staticWorkers: a: hosts: []`, "staticWorkers.a.hosts: the group has no hosts"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.2.0.9"}]`, "staticWorkers.a.hosts[0].privateAddress: 10.2.0.9 is in the range of pods"},
 		rule{`staticWorkers: a: hosts: [{privateAddress: "10.0.224.4"}]`, "staticWorkers.a.hosts[0].privateAddress: 10.0.224.4 is the address of an etcd member"},

@@ -48,7 +48,7 @@ func (c *compilation) planSubnets() {
 // needsNoVPC reports whether the cluster has nothing to put in a VPC, and describes none.
 func (c *compilation) needsNoVPC() bool {
 	n := c.spec.Network
-	return c.selfManaged() && c.onHosts() && len(c.spec.NodePools) == 0 && !c.given(diag.At("plugins")) &&
+	return c.selfManaged() && c.onHosts() && len(c.spec.NodePools) == 0 &&
 		n.VPCID == "" && len(n.Zones) == 0 && len(n.Subnets) == 0
 }
 

@@ -21,7 +21,7 @@ type Computed struct {
 	KMSKeyARN        string                    `json:"kmsKeyARN"`
 	ProxyEnv         map[string]string         `json:"proxyEnv"`
 	Bucket           Expression                `json:"bucket"`
-	VPCID            Expression                `json:"vpcID"`
+	VPCID            Expression                `json:"vpcID,omitempty"` // nil if the cluster has none
 	VPCCIDR          netip.Prefix              `json:"vpcCIDR"`
 	PodCIDR          netip.Prefix              `json:"podCIDR"`
 	NodePrefixLength int                       `json:"nodePrefixLength"`
