@@ -59,7 +59,7 @@ func unpackParts(config string) (contents, bool) {
 	for {
 		part, err := reader.NextRawPart()
 		if err != nil {
-			return found, err == io.EOF // a wrapped EOF is a document that was cut short
+			return found, err == io.EOF //nolint:errorlint // a wrapped EOF is a document that was cut short
 		}
 		body, err := io.ReadAll(part)
 		if err != nil {

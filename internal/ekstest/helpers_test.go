@@ -168,7 +168,7 @@ func mimeParts(t *testing.T, data string) map[string][]byte {
 	parts := map[string][]byte{}
 	for reader := multipart.NewReader(message.Body, parameters["boundary"]); ; {
 		part, err := reader.NextPart()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a document that was cut short
 			return parts
 		} else if err != nil {
 			t.Fatal(err)

@@ -18,8 +18,8 @@ func plain(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(te
 func zipped(text string) *fstest.MapFile {
 	var data bytes.Buffer
 	writer := gzip.NewWriter(&data)
-	writer.Write([]byte(text))
-	writer.Close()
+	_, _ = writer.Write([]byte(text)) // a buffer takes every write
+	_ = writer.Close()
 	return &fstest.MapFile{Data: data.Bytes()}
 }
 

@@ -86,7 +86,7 @@ func readJSON(packages fs.FS, path string, value any) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	var text io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
 		text, err = gzip.NewReader(file)
