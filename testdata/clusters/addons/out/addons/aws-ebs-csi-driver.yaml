@@ -1,0 +1,42 @@
+controller:
+  env:
+    - name: AWS_ROLE_ARN
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_ROLE_ARN
+          name: ebs-csi-controller-sa-aws
+    - name: AWS_WEB_IDENTITY_TOKEN_FILE
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_WEB_IDENTITY_TOKEN_FILE
+          name: ebs-csi-controller-sa-aws
+    - name: AWS_STS_REGIONAL_ENDPOINTS
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_STS_REGIONAL_ENDPOINTS
+          name: ebs-csi-controller-sa-aws
+  k8sTagClusterId: addons
+  region: eu-west-1
+  serviceAccount:
+    name: ebs-csi-controller-sa
+  volumeMounts:
+    - mountPath: /var/run/secrets/aws
+      name: aws-token
+      readOnly: true
+  volumes:
+    - name: aws-token
+      projected:
+        sources:
+          - serviceAccountToken:
+              audience: sts.amazonaws.com
+              expirationSeconds: 3600
+              path: token
+node:
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+          - matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: DoesNotExist
+  hostNetwork: true

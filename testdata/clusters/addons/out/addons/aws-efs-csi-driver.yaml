@@ -1,0 +1,50 @@
+controller:
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+          - matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: DoesNotExist
+  env:
+    - name: AWS_REGION
+      value: eu-west-1
+    - name: AWS_ROLE_ARN
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_ROLE_ARN
+          name: efs-csi-controller-sa-aws
+    - name: AWS_WEB_IDENTITY_TOKEN_FILE
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_WEB_IDENTITY_TOKEN_FILE
+          name: efs-csi-controller-sa-aws
+    - name: AWS_STS_REGIONAL_ENDPOINTS
+      valueFrom:
+        configMapKeyRef:
+          key: AWS_STS_REGIONAL_ENDPOINTS
+          name: efs-csi-controller-sa-aws
+  serviceAccount:
+    name: efs-csi-controller-sa
+  tags:
+    kubernetes.io/cluster/addons: owned
+  volumeMounts:
+    - mountPath: /var/run/secrets/aws
+      name: aws-token
+      readOnly: true
+  volumes:
+    - name: aws-token
+      projected:
+        sources:
+          - serviceAccountToken:
+              audience: sts.amazonaws.com
+              expirationSeconds: 3600
+              path: token
+node:
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+          - matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: DoesNotExist

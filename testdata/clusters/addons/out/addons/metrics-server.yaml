@@ -1,0 +1,5 @@
+args:
+  - --kubelet-insecure-tls
+tolerations:
+  - effect: NoSchedule
+    key: node-role.kubernetes.io/control-plane

@@ -1,0 +1,3 @@
+commonLabels:
+  owner: platform
+tolerations: []
