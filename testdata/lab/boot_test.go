@@ -67,11 +67,17 @@ func (l *lab) testReplaceController(t *testing.T) {
 // localKubectl asks the API server of the controller that it runs on.
 const localKubectl = `kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://$(hostname -I | cut -d' ' -f1):6443"`
 
-// forget deletes the nodes of terminated machines, as the real cloud controller would.
+// forget deletes the nodes of terminated machines, as the real cloud controller would, and their
+// pods, as Kubernetes would a minute later.
 func (l *lab) forget(t *testing.T, nodes ...string) {
 	t.Helper()
-	eventually(t, "the old nodes are deleted", func() error {
-		_, err := l.kubectl(append([]string{"delete", "node", "--ignore-not-found"}, nodes...)...)
-		return err
-	})
+	for _, node := range nodes {
+		eventually(t, "the old node is deleted", func() error {
+			_, err := l.kubectl("delete", "node", node, "--ignore-not-found")
+			if err == nil {
+				_, err = l.kubectl("delete", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+node, "--force", "--wait=false")
+			}
+			return err
+		})
+	}
 }
