@@ -39,6 +39,10 @@ func buildKubetypes(t *testing.T, release spec.Version) string {
 	}
 	inFolder(edits...)
 	inFolder("build", "-mod=mod", "-tags", "kubetypes")
+	if release == releases[0] {
+		// `make lint` cannot reach a program that has no module of its own.
+		judge(t, "env", "--chdir", folder, "golangci-lint", "run", "--build-tags", "kubetypes")
+	}
 	return filepath.Join(folder, "kubetypes")
 }
 

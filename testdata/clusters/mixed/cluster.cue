@@ -23,7 +23,7 @@ apiEndpoints: {
 	office: {public: false, extraNames: ["k8s.corp.example.com"]}
 }
 
-proxy: {https: "http://proxy.example.com:3128", noProxy: [".corp.example.com"]}
+proxy: {https: "https://proxy.example.com:3128", noProxy: [".corp.example.com"]}
 
 serviceAccounts: reports: {
 	namespace: "apps"
