@@ -115,7 +115,7 @@ spec:
             - name: AWS_REGION
               value: us-east-2
             - name: HTTPS_PROXY
-              value: http://proxy.example.com:3128
+              value: https://proxy.example.com:3128
             - name: NO_PROXY
               value: localhost,127.0.0.1,169.254.169.254,.internal,.svc,.cluster.local,10.0.0.0/16,10.2.0.0/16,10.3.0.0/16,.elb.us-east-2.amazonaws.com,s3.us-east-2.amazonaws.com,s3.dualstack.us-east-2.amazonaws.com,.corp.example.com
           image: registry.k8s.io/provider-aws/cloud-controller-manager:v1.37.0

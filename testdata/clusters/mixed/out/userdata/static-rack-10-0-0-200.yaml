@@ -126,8 +126,8 @@ write_files:
   - path: "/etc/kac/proxy.env"
     permissions: "0644"
     content: |
-      https_proxy='http://proxy.example.com:3128'
-      HTTPS_PROXY='http://proxy.example.com:3128'
+      https_proxy='https://proxy.example.com:3128'
+      HTTPS_PROXY='https://proxy.example.com:3128'
       no_proxy='localhost,127.0.0.1,169.254.169.254,.internal,.svc,.cluster.local,10.0.0.0/16,10.2.0.0/16,10.3.0.0/16,.elb.us-east-2.amazonaws.com,s3.us-east-2.amazonaws.com,s3.dualstack.us-east-2.amazonaws.com,.corp.example.com'
       NO_PROXY='localhost,127.0.0.1,169.254.169.254,.internal,.svc,.cluster.local,10.0.0.0/16,10.2.0.0/16,10.3.0.0/16,.elb.us-east-2.amazonaws.com,s3.us-east-2.amazonaws.com,s3.dualstack.us-east-2.amazonaws.com,.corp.example.com'
   - path: "/etc/motd.d/kac"
