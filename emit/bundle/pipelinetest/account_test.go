@@ -213,7 +213,8 @@ func withoutReferences(value any, dropped map[any]bool) any {
 		if id, ok := value["Ref"].(string); ok && dropped[id] {
 			return id
 		}
-		if attribute, ok := value["Fn::GetAtt"].([]any); ok && dropped[attribute[0]] {
+		// moto's security groups lack the attribute VpcId.
+		if attribute, ok := value["Fn::GetAtt"].([]any); ok && (dropped[attribute[0]] || attribute[1] == "VpcId") {
 			if attribute[1] == "CertificateAuthorityData" {
 				return "Y2E="
 			}

@@ -38,7 +38,7 @@ plugins: demo: {
 	p.changed("CreateStack dev-assets", "CreateStack dev-network", "CreateStack dev-control-plane", "CreateStack dev-pool-general")
 	want := `kubectl apply --server-side account.json
 kubectl apply --server-side before.yaml
-helm upgrade --install chart thing --repo https://charts.example.com --version 1.2.3 --namespace tools --create-namespace --values chart.yaml
+helm upgrade --install chart thing --repo https://charts.example.com --version 1.2.3 --namespace tools --create-namespace --take-ownership --values chart.yaml
 `
 	if got := p.read("calls"); got != want {
 		t.Errorf("the calls were\n%swant\n%s", got, want)
