@@ -4,13 +4,13 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
 // AWS's limits on what can be measured only once it is written.
 const (
 	mostTemplateBytes = 1_000_000
-	mostUserDataBytes = 16 << 10
 	mostPolicyBytes   = 10_240 // of a role's inline policies, without white space
 	// deployTimeBytes is allowed for each value that AWS fills in: a name, an ID or an ARN.
 	deployTimeBytes = 100
@@ -29,8 +29,8 @@ func (r *rendering) checkSizes(stack *cfn.Stack, template []byte) {
 		switch resource.Type {
 		case "AWS::EC2::LaunchTemplate":
 			data, _ := resource.Properties["LaunchTemplateData"].(cfn.Object)
-			if size := resolvedSize(data["UserData"]); size > mostUserDataBytes {
-				r.report.Errorf(at, "EC2 takes %d bytes of user data, and %s would have about %d", mostUserDataBytes, id, size)
+			if size := resolvedSize(data["UserData"]); size > aws.MostUserDataBytes {
+				r.report.Errorf(at, "EC2 takes %d bytes of user data, and %s would have about %d", aws.MostUserDataBytes, id, size)
 			}
 		case "AWS::IAM::Role":
 			if size := resolvedSize(resource.Properties["Policies"]); size > mostPolicyBytes {

@@ -12,17 +12,15 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
-const (
-	mostBytes = 16 << 10
-	// deployTimeBytes is left for the cluster's address and CA certificate, whether kac or EKS puts them in.
-	deployTimeBytes = 2560
-)
+// deployTimeBytes is left for the cluster's address and CA certificate, whether kac or EKS puts them in.
+const deployTimeBytes = 2560
 
 // Node is all that the machines of one pool are told.
 type Node struct {
@@ -64,9 +62,9 @@ func UserData(n Node, report *diag.List) plan.Value {
 		render = w.bottlerocket
 	}
 	data, size := w.fillIn(render())
-	if size > mostBytes-deployTimeBytes {
+	if size > aws.MostUserDataBytes-deployTimeBytes {
 		report.Errorf(w.largest(), "EC2 takes %d bytes of user data, of which the cluster's address and certificate need %d, and the rest of %s has %d",
-			mostBytes, deployTimeBytes, n.Role.Name, size).
+			aws.MostUserDataBytes, deployTimeBytes, n.Role.Name, size).
 			WithHint("put large files in an image of your own, or fetch them at boot")
 	}
 	return data
@@ -94,7 +92,7 @@ func (w *writer) largest() diag.Path {
 	files := w.Role.Files
 	if len(files) > 0 {
 		name := slices.MaxFunc(sorted.Keys(files), func(a, b string) int { return cmp.Compare(len(files[a].Contents), len(files[b].Contents)) })
-		if len(files[name].Contents) > mostBytes/4 {
+		if len(files[name].Contents) > aws.MostUserDataBytes/4 {
 			return w.Role.At("files", name)
 		}
 	}

@@ -70,12 +70,9 @@ func (w *writer) kubeletConfig() spec.Document {
 }
 
 func (w *writer) kubeletFlags() []string {
-	var flags, labels, taints []string
-	for _, key := range sorted.Keys(w.Labels) {
-		labels = append(labels, key+"="+w.Labels[key])
-	}
-	if len(labels) > 0 {
-		flags = append(flags, "--node-labels="+strings.Join(labels, ","))
+	var flags, taints []string
+	if len(w.Labels) > 0 {
+		flags = append(flags, "--node-labels="+node.Pairs(w.Labels))
 	}
 	for _, taint := range w.Role.Taints {
 		taints = append(taints, taint.Key+"="+taint.Value+":"+taint.Effect)

@@ -106,17 +106,17 @@ func (m *machine) config() *plan.Config {
 	return config
 }
 
-func (b *Builder) sharedConfig(name, s3Role string, os spec.OS, start func() *machine) *plan.Config {
+func (b *Builder) sharedConfig(name, s3Role string, start func() *machine) *plan.Config {
 	if b.shared[name] == nil {
 		config := start().config()
-		config.Name, config.Role, config.OS = name, s3Role, os
+		config.Name, config.Role = name, s3Role
 		b.shared[name] = config
 	}
 	return b.shared[name]
 }
 
-// layer takes from a whole config what the shared one has. A machine merges units field by field, where
-// kac's roles replace them whole, so a role that replaces a shared unit keeps its whole config.
+// layer takes from a whole config what the shared one has. A role that changes a shared unit, beyond
+// adding drop-ins, keeps its whole config: cloud-init would run both configs' commands for that unit.
 func layer(shared, whole *plan.Config) []*plan.Config {
 	if shared == nil {
 		return []*plan.Config{whole}

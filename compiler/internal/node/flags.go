@@ -57,8 +57,8 @@ func flagLines(flags map[string]string) []string {
 	return lines
 }
 
-// pairs returns "a=1,b=2".
-func pairs(values map[string]string) string {
+// Pairs returns "a=1,b=2", as flags take labels and feature gates.
+func Pairs(values map[string]string) string {
 	var all []string
 	for _, key := range sorted.Keys(values) {
 		all = append(all, key+"="+values[key])
@@ -71,7 +71,7 @@ func gatesFlag(gates map[string]bool) string {
 	for name, on := range gates {
 		values[name] = strconv.FormatBool(on)
 	}
-	return pairs(values)
+	return Pairs(values)
 }
 
 // gatesDocument is the featureGates part of a component's config.

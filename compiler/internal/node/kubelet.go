@@ -35,7 +35,7 @@ func (m *machine) runKubelet(taints []spec.Taint) {
 		}),
 	}
 	if len(r.Labels) > 0 {
-		flags.fixed["node-labels"] = pairs(r.Labels)
+		flags.fixed["node-labels"] = Pairs(r.Labels)
 	}
 	if r.PullFromECR != nil && *r.PullFromECR {
 		m.pullFromECR(flags.fixed)

@@ -58,7 +58,7 @@ func New(cluster *spec.Cluster, p *plan.Plan, kubernetes role.Origins, workers r
 // Etcd is the boot of a member's own machine.
 func (b *Builder) Etcd(r *role.Role, member plan.EtcdMember, disks []plan.Disk) plan.Boot {
 	m := b.newMachine(r, member.Name, etcdDuty)
-	shared := b.sharedConfig("etcd", "etcd", r.OS, func() *machine { return b.newMachine(r, "etcd", etcdDuty) })
+	shared := b.sharedConfig("etcd", "etcd", func() *machine { return b.newMachine(r, "etcd", etcdDuty) })
 	m.inStack(member.Name, disks)
 	m.runEtcd(member)
 	m.keepEtcdVolume(member)
@@ -77,7 +77,7 @@ func (b *Builder) Controllers(r *role.Role, disks []plan.Disk) plan.Boot {
 // Pool is the boot of a pool. What it inherits is in a config that all pools of its OS share.
 func (b *Builder) Pool(r *role.Role, disks []plan.Disk) plan.Boot {
 	m := b.newMachine(r, r.Name, workerDuty)
-	shared := b.sharedConfig(workersRole+"-"+string(r.OS), workersRole, r.OS, func() *machine {
+	shared := b.sharedConfig(workersRole+"-"+string(r.OS), workersRole, func() *machine {
 		inherited := &role.Role{Machine: spec.Machine{MachineSoftware: b.workers.MachineSoftware, OS: r.OS}, Origins: b.workers.Origins}
 		return b.newMachine(inherited, workersRole, workerDuty)
 	})
@@ -175,9 +175,7 @@ func (m *machine) set(name string, value plan.Value) {
 }
 
 func (m *machine) useCredentials(files ...string) {
-	all := append(m.boot.Credentials.Files, files...)
-	slices.Sort(all)
-	m.boot.Credentials.Files = slices.Compact(all)
+	m.boot.Credentials.Files = sorted.Set(append(m.boot.Credentials.Files, files...))
 }
 
 func (m *machine) finish(shared *plan.Config) plan.Boot {

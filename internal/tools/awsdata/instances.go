@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const instanceTypesFile = "moto/ec2/resources/instance_types.json.gz"
@@ -36,7 +37,7 @@ func instanceTable(packages fs.FS) ([]byte, error) {
 		return nil, err
 	}
 	table := []byte("# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform\n")
-	for _, name := range slices.Sorted(maps.Keys(types)) {
+	for _, name := range sorted.Keys(types) {
 		if row, ok := types[name].row(); ok {
 			table = fmt.Appendf(table, "%s %s\n", name, row)
 		}

@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const (
@@ -27,7 +28,7 @@ func schemaArchive(packages fs.FS) (index, archive []byte, err error) {
 		return nil, nil, err
 	}
 	index = []byte("# type offset length\n")
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	for _, name := range sorted.Keys(files) {
 		var schema object
 		if err := readJSON(packages, resourcesDir+files[name]+".json", &schema); err != nil {
 			return nil, nil, err
@@ -76,7 +77,7 @@ func schemaEntry(schema object, attributes []string) ([]byte, error) {
 	if err := lines.Encode(head); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.definitions)) {
+	for _, name := range sorted.Keys(s.definitions) {
 		text.WriteString(name + " ")
 		if err := lines.Encode(s.definitions[name]); err != nil {
 			return nil, err

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const offeringsDir = "moto/ec2/resources/instance_type_offerings/availability-zone/"
@@ -21,7 +22,7 @@ func zoneTable(packages fs.FS) ([]byte, error) {
 		regions["cn-north-1"] = []string{"cn-north-1a", "cn-north-1b", "cn-north-1d"}
 	}
 	table := []byte("# region zones\n")
-	for _, region := range slices.Sorted(maps.Keys(regions)) {
+	for _, region := range sorted.Keys(regions) {
 		zones, err := openZones(packages, region, regions[region])
 		if err != nil {
 			return nil, err

@@ -2,7 +2,6 @@ package eksctl
 
 import (
 	"cmp"
-	"maps"
 	"math/bits"
 	"net/netip"
 	"regexp"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
@@ -236,7 +236,7 @@ func (c *converter) namedSubnets(list *source.Node, public bool) carry.Subnets {
 		case subnet != nil:
 		case !strings.HasPrefix(key, "subnet-"):
 			var keys []string
-			for _, known := range slices.Sorted(maps.Keys(c.subnetsByKey)) {
+			for _, known := range sorted.Keys(c.subnetsByKey) {
 				keys = append(keys, known[strings.Index(known, "/")+1:])
 			}
 			d := item.Errorf("there is no subnet %q under vpc.subnets", key)

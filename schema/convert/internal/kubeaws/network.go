@@ -2,13 +2,13 @@ package kubeaws
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
@@ -255,7 +255,7 @@ func (c *converter) namedSubnets(n *source.Node) carry.Subnets {
 			subnet = c.addSubnet(item)
 		default:
 			d := name.Errorf("there is no subnet %q under the top-level `subnets`", name.Text())
-			if nearest, ok := text.Nearest(name.Text(), slices.Sorted(maps.Keys(c.subnetsByName))); ok {
+			if nearest, ok := text.Nearest(name.Text(), sorted.Keys(c.subnetsByName)); ok {
 				d.WithHint("did you mean %q?", nearest)
 			}
 			continue

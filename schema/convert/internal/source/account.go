@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -119,7 +120,7 @@ func IsUnknownKey(d *diag.Diagnostic) bool { return d.Message == unknownKey }
 func (n *Node) reportUnknown() {
 	d := n.Warnf(unknownKey)
 	var siblings []string
-	for _, key := range slices.Sorted(maps.Keys(n.parent.byKey)) {
+	for _, key := range sorted.Keys(n.parent.byKey) {
 		if n.parent.byKey[key].known {
 			siblings = append(siblings, key)
 		}

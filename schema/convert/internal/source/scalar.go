@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +11,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 const expandFirst = "expand the file first, as in: envsubst < FILE | kac import -"
@@ -194,7 +195,7 @@ func Choice[T any](n *Node, otherwise T, table map[string]T) T {
 		return value
 	}
 	if text != "" {
-		names := slices.Sorted(maps.Keys(table))
+		names := sorted.Keys(table)
 		n.Errorf("%s takes one of %s here, not %q", n.document.dialect.Tool, strings.Join(names, ", "), text)
 	}
 	return otherwise
