@@ -22,7 +22,7 @@ log_helm_in() {
   local host entries=''
   [[ -n ${KAC_LOGINS:-} ]] || return 0
   for host in $KAC_LOGINS; do
-    entries+="${entries:+, }\"$host\": {\"auth\": \"$(tr -d '\r\n' <"$(login_file "$host")" | base64 --wrap 0)\"}"
+    entries+="${entries:+, }\"$host\": {\"auth\": \"$(encode_login <"$(login_file "$host")")\"}"
   done
   export HELM_REGISTRY_CONFIG=$RUN/helm/registries.json HELM_REPOSITORY_CONFIG=$RUN/helm/repositories.yaml KAC_CREDENTIALS CREDENTIALS
   # shellcheck disable=SC2317,SC2329 # the applier calls it

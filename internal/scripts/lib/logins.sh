@@ -10,8 +10,11 @@ login_file() {
   [[ " $KAC_CREDENTIALS " == *" $name "* ]] && echo "$CREDENTIALS/$name"
 }
 
-# basic turns USER:PASSWORD into the value of a header.
-basic() { echo "Basic $(tr -d '\r\n' | base64 --wrap 0)"; }
+# encode_login takes USER:PASSWORD, with whatever line end an editor has left.
+encode_login() { tr -d '\r\n' | base64 --wrap 0; }
+
+# basic turns a login into the value of a header.
+basic() { echo "Basic $(encode_login)"; }
 
 # curl_login URL prints a config for curl, which does not pass that header on when it is sent to another host.
 curl_login() {
