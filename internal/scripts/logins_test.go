@@ -10,6 +10,8 @@ const (
 
 	ecrProvider = "/opt/kac/credential-providers/ecr-credential-provider"
 	ecrPull     = "ctr --namespace k8s.io images pull --hosts-dir /run/kac/ecr --skip-metadata ecr.invalid/pause:1"
+	ecrRegistry = "111122223333.dkr.ecr.region.invalid"
+	ecrChart    = "oci://" + ecrRegistry + "/charts/a"
 	// pullsFromECR gives the provider a stand-in under its whole path.
 	pullsFromECR = "function " + ecrProvider + " { record_input; stand_in step; }; "
 )
@@ -19,6 +21,7 @@ var (
 	withLogins   = with(settings("KAC_CREDENTIALS='ca.crt x.invalid.login r.invalid.5000.login' KAC_LOGINS='x.invalid r.invalid:5000'"), disk{
 		"/etc/kac/credentials/x.invalid.login": awkwardLogin + "\r\n", "/etc/kac/credentials/r.invalid.5000.login": "u:p",
 	})
+	ecrAnswers   = says("step", `{"auth":{"a":{"username":"AWS","password":"secret"}}}`)
 	hostsPattern = disk{"/etc/kac/registries/r.invalid": "a = \"@x.invalid.login@\"\nb = \"@r.invalid.5000.login@\"\n"}
 	filledHosts  = disk{hostsFile: `a = "Basic ` + encodedLogin + "\"\nb = \"Basic dTpw\"\n"}
 )
@@ -35,6 +38,9 @@ var loginsTable = table{
 		{Name: "registries get their logins", Run: run("fill_logins; find /etc/containerd -type f -perm /077"), Out: "",
 			Files: with(hostsPattern, disk{"/etc/kac/registries/_default": "mirrors"}), Left: with(filledHosts, disk{"/etc/containerd/certs.d/_default/hosts.toml": "mirrors\n"})},
 		{Name: "a cluster without any", Run: run("fill_logins"), Left: disk{"/etc/containerd": absent}},
+		{Name: "a host that had logins keeps its new mirrors", Run: run("fill_logins"), Left: disk{hostsFile: "new"},
+			Files: with(settings("KAC_CREDENTIALS=ca.crt"), disk{"/etc/kac/registries/r.invalid": "old", hostsFile: "new"})},
+		{Name: "the pattern of a login that is gone", Run: run("fill_logins"), Files: disk{"/etc/kac/registries/r.invalid": `a = "@gone.invalid.login@"`}, Left: disk{hostsFile: absent}},
 		{Name: "a disk that fails", Run: try("fill_logins"), Files: hostsPattern, Answers: answers{fails("sync *")}, Status: 1},
 
 		{Name: "an image from ECR", Run: run(pullsFromECR + "pull_from_ecr ecr.invalid/pause:1"), Calls: calls{`input *"image": "ecr.invalid/pause:1"}`, ecrPull},
@@ -51,7 +57,7 @@ var loginsTable = table{
 
 func asHelm(arguments string) string {
 	return run(`source /opt/kac/lib/helm.sh; log_helm_in
-command() { if [[ $2 == repo ]]; then record_input; fi; stand_in "$@"; }
+command() { if [[ $2 == repo || $2 == registry ]]; then record_input; fi; stand_in "$@"; }
 helm ` + arguments + " || exit")
 }
 
@@ -61,6 +67,13 @@ var helmTable = table{scripts: "lib/helm.sh", files: withLogins, rows: rows{
 	{Name: "and installed", Run: asHelm("upgrade name chart --repo https://x.invalid"), Calls: calls{"helm repo add *", "helm upgrade name kac/chart"}},
 	{Name: "a refused login", Run: asHelm("pull chart --repo https://x.invalid"), Answers: answers{fails("helm repo *")}, Status: 1, Never: calls{"helm pull *"}},
 	{Name: "another repository gets none", Run: asHelm("pull chart --repo https://y.invalid"), Calls: calls{"helm pull chart --repo https://y.invalid"}, Never: calls{"helm repo *"}},
+	{Name: "a chart in ECR", Run: pullsFromECR + asHelm("upgrade name "+ecrChart), Files: settings(""), Never: calls{"helm *secret*"},
+		Answers: answers{ecrAnswers, {To: "helm upgrade *", Do: `echo "$HELM_REGISTRY_CONFIG" >kept`}}, Left: disk{"kept": "*/run/kac/helm/ecr.json\n"},
+		Calls: calls{`input *"image": "` + ecrRegistry + `/charts/a"}`, "input secret", "helm registry login " + ecrRegistry + " --username AWS --password-stdin", "helm upgrade name " + ecrChart}},
+	{Name: "no login from ECR", Run: pullsFromECR + asHelm("pull "+ecrChart), Answers: answers{fails("step")}, Status: 1, Never: calls{"helm *"}},
+	{Name: "ECR refuses its login", Run: pullsFromECR + asHelm("pull "+ecrChart), Answers: answers{ecrAnswers, fails("helm registry *")}, Status: 1, Never: calls{"helm pull *"}},
+	{Name: "ECR's login goes nowhere else", Run: pullsFromECR + asHelm("pull oci://x.invalid/"+ecrRegistry+"/a"), Calls: calls{"helm pull *"}, Never: calls{"step", "helm registry *"}},
+	{Name: "a controller without pullFromECR", Run: asHelm("pull " + ecrChart), Calls: calls{"helm pull " + ecrChart}, Never: calls{"helm registry *"}},
 	{Name: "registries of charts", Run: asHelm("version"),
 		Left: disk{"/run/kac/helm/registries.json": `{"auths": {"x.invalid": {"auth": "` + encodedLogin + `"}, "r.invalid:5000": {"auth": "dTpw"}}}` + "\n"}},
 	{Name: "a cluster without logins", Run: asHelm("version"), Files: settings(""), Calls: calls{"helm version"}, Left: disk{"/run/kac/helm": absent}},

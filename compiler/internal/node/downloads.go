@@ -136,8 +136,9 @@ func (b *Builder) checkVersions() {
 	}
 }
 
-// Finish reports the download settings that no machine used. It follows every boot.
+// Finish follows every boot. It reports the add-ons that no machine could pull, and the download settings that none used.
 func (b *Builder) Finish() {
+	b.checkAddonsInECR()
 	urls := sorted.Keys(b.downloaded)
 	for _, url := range sorted.Keys(b.spec.Downloads.Checksums) {
 		if !b.downloaded[url] {

@@ -41,7 +41,7 @@ func (m *machine) runKubelet(taints []spec.Taint) {
 	if len(r.Labels) > 0 {
 		flags.fixed["node-labels"] = software.Pairs(r.Labels)
 	}
-	if r.PullFromECR != nil && *r.PullFromECR {
+	if pullsFromECR(r) {
 		m.pullFromECR(flags.fixed)
 	}
 	serving := m.askForServingCertificate(flags)

@@ -40,6 +40,9 @@ type Builder struct {
 	proxy      *plan.Proxy
 	shared     map[string]*plan.Config // by name
 	downloaded map[string]bool         // by the download's own URL
+	// nodes are the roles so far that run a kubelet, the controllers' among them.
+	nodes       []*role.Role
+	controllers *role.Role
 }
 
 // New needs the plan's network, etcd members, endpoints, service account roles and add-ons.
@@ -196,6 +199,12 @@ func (m *machine) useCredentials(files ...string) {
 func (m *machine) finish(shared *plan.Config) plan.Boot {
 	m.listDownloads()
 	m.useLogins()
+	if m.isNode() {
+		m.nodes = append(m.nodes, m.role)
+	}
+	if m.has(controllerDuty) {
+		m.controllers = m.role
+	}
 	m.takePartInRotations()
 	m.env["KAC_CREDENTIALS"] = strings.Join(m.boot.Credentials.Files, " ")
 	var env strings.Builder

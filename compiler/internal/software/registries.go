@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -23,6 +24,11 @@ func (c Checker) checkMirrors(r *role.Role) {
 			CheckURL(at, mirror, c.report)
 			if slices.Index(mirrors, mirror) < i {
 				c.report.Errorf(at, "%s is listed twice, and containerd would then use none of the mirrors", mirror)
+			}
+			// The kubelet chooses a login by the image's name, and knows nothing of mirrors.
+			if aws.IsECR(strings.TrimPrefix(mirror, "https://")) {
+				c.report.Warnf(at, "ECR takes a login, and a mirror is sent none, so no image will come from here").
+					WithHint("name the images in ECR itself, as by kubernetes.kubeadm.imageRepository and an add-on's image or values")
 			}
 		}
 	}

@@ -2,6 +2,7 @@
 # Gives curl, containerd and Helm the logins among the credentials. No secret is ever an argument, since other processes can see those.
 
 REGISTRIES=/etc/containerd/certs.d
+ECR_PROVIDER=/opt/kac/credential-providers/ecr-credential-provider
 
 # login_file URL prints the path of the login for its host, if there is one.
 login_file() {
@@ -23,26 +24,34 @@ curl_login() {
 }
 
 # fill_logins writes each registry's hosts.toml from its pattern, in which @NAME@ stands for that login. containerd reads it at each pull.
+# An existing host keeps the patterns of earlier configs. Those must not undo what the present one says.
 fill_logins() {
   local pattern text name
+  [[ $KAC_CREDENTIALS == *.login* ]] || return 0
   for pattern in /etc/kac/registries/*; do
     [[ -e $pattern ]] || continue
     text=$(<"$pattern")
     for name in $KAC_CREDENTIALS; do
       if [[ $name == *.login ]]; then text=${text//"@$name@"/"$(basic <"$CREDENTIALS/$name")"}; fi
     done
-    replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
+    [[ $text == *'.login@"'* ]] || replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
   done
 }
 
-# pull_from_ecr IMAGE asks the kubelet's credential provider for a login, and uses it for this one pull. The registry's mirrors still go first.
+# ecr_login IMAGE asks the kubelet's credential provider, and prints USER:PASSWORD.
+ecr_login() {
+  local answer
+  answer=$("$ECR_PROVIDER" <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+  echo "$(json_text "$answer" username):$(json_text "$answer" password)"
+}
+
+# pull_from_ecr IMAGE uses its login for this one pull. The registry's mirrors still go first.
 pull_from_ecr() {
-  local registry=${1%%/*} hosts=$RUN/ecr answer mirrors status=0
+  local registry=${1%%/*} hosts=$RUN/ecr login mirrors status=0
   [[ -z $(ctr --namespace k8s.io images list --quiet "name==\"$1\"") ]] || return 0
-  answer=$(/opt/kac/credential-providers/ecr-credential-provider \
-    <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+  login=$(ecr_login "$1") || return
   mirrors=$(cat "$REGISTRIES/$registry/hosts.toml" 2>/dev/null || cat "$REGISTRIES/_default/hosts.toml" 2>/dev/null || true)
-  printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$(json_text "$answer" username):$(json_text "$answer" password)")" |
+  printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$login")" |
     replace "$hosts/$registry/hosts.toml" || return
   ctr --namespace k8s.io images pull --hosts-dir "$hosts" --skip-metadata "$1" >/dev/null || status=$?
   rm -r "$hosts"
