@@ -66,6 +66,7 @@ func TestRulesOfTrustAndLogins(t *testing.T) {
 		rule{trusting("ca.pem"), "trustedCAs: "},
 		rule{trusting(firstCA[:100] + "\n" + secondCA), "trustedCAs: block 1 is damaged"},
 		rule{trusting(firstCA + strings.ReplaceAll(secondCA, "CERTIFICATE", "EC PRIVATE KEY")), "trustedCAs: block 2 is of the kind EC PRIVATE KEY"},
+		rule{trusting(firstCA + secondCA[2:]), "trustedCAs: a block has lost its first line"},
 		rule{trusting("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----"), "trustedCAs: certificate 1 cannot be read"},
 
 		rule{`logins: ["https://a.example.com"]`, "logins[0]: "},
@@ -80,6 +81,36 @@ func TestRulesOfTrustAndLogins(t *testing.T) {
 		withPool(logins+`nodePools: b: os: "bottlerocket"`, "warning: logins: these do not reach the nodes of the pool b"),
 		withPool(logins+`machines: os: "bottlerocket"`, "logins: no node of this cluster can take these"),
 		withPool(trusting(firstCA)+`eks: fargateProfiles: a: selectors: [{namespace: "a"}]`, "warning: trustedCAs: these do not reach the nodes of Fargate"),
+	)
+}
+
+func TestWhatIsInECRNeedsALogin(t *testing.T) {
+	const (
+		ecr      = "111122223333.dkr.ecr.us-west-2.amazonaws.com"
+		pools    = `nodePools: {a: {}, b: {}}, `
+		chart    = pools + `addons: metricsServer: repository: "oci://` + ecr + `/charts", `
+		values   = pools + `addons: metricsServer: values: image: repository: "` + ecr + `/a", `
+		network  = pools + `addons: flannel: image: "` + ecr + `/a:1", `
+		cloud    = pools + `addons: cloudController: image: "` + ecr + `/a:1", `
+		pod      = pools + `plugins: p: manifests: m: objects: [{apiVersion: "v1", kind: "Pod", metadata: {name: "a", namespace: "default"}, spec: {containers: [{name: "a", image: "` + ecr + `/a:1"}]`
+		noLogin  = ": its images are in " + ecr + ", and there is no login for that on "
+		asMirror = `machines: registryMirrors: "_default": ["https://` + ecr + `"]`
+	)
+	checkRules(t,
+		rule{chart + `nodePools: a: pullFromECR: true`, "warning: addons.metricsServer: the chart oci://" + ecr + "/charts/metrics-server is in ECR"},
+		rule{chart + `controllers: pullFromECR: true`},
+		rule{chart + inECR},
+		rule{values, "warning: addons.metricsServer" + noLogin + "controllers, pool-a, pool-b"},
+		rule{values + `nodePools: a: pullFromECR: true`},
+		rule{values + `machines: registryMirrors: "_default": ["https://registry.example.com"]`},
+		rule{network + `controllers: pullFromECR: true, nodePools: a: pullFromECR: true`, "warning: addons.flannel" + noLogin + "pool-b"},
+		rule{network + `machines: pullFromECR: true`},
+		rule{cloud + `nodePools: a: pullFromECR: true`, "warning: addons.cloudController" + noLogin + "controllers"},
+		rule{cloud + `controllers: pullFromECR: true`},
+		rule{pod + `}}]`, "warning: plugins.p.manifests.m" + noLogin},
+		rule{pod + `, imagePullSecrets: [{name: "a"}]}}]`},
+		rule{asMirror, "warning: machines.registryMirrors._default[0]: ECR takes a login"},
+		withPool(asMirror, "warning: machines.registryMirrors._default[0]: ECR takes a login"),
 	)
 }
 

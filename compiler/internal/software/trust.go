@@ -13,10 +13,19 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
+// conversions are for the other forms in which authorities hand out their certificates.
+var conversions = map[string]string{
+	"PKCS7":               "openssl pkcs7 -print_certs -in FILE converts it",
+	"TRUSTED CERTIFICATE": "openssl x509 -in FILE converts it",
+}
+
 // TrustedCAs reads the certificates. Text between them, such as a bundle's comments, is left out.
 func TrustedCAs(bundle string, report *diag.List) (cas []plan.TrustedCA) {
 	const begin = "-----BEGIN"
 	at, blocks := diag.At("trustedCAs"), strings.Split(bundle, begin)[1:]
+	if strings.Count(bundle, "-----END") > len(blocks) {
+		report.Errorf(at, "a block has lost its first line, %s CERTIFICATE-----", begin)
+	}
 	// Each is decoded alone, since a decoder passes over a damaged block in silence.
 	for i, text := range blocks {
 		block, _ := pem.Decode([]byte(begin + unindented(text)))
@@ -25,7 +34,7 @@ func TrustedCAs(bundle string, report *diag.List) (cas []plan.TrustedCA) {
 			continue
 		}
 		if block.Type != "CERTIFICATE" {
-			report.Errorf(at, "block %d is of the kind %s, and only certificates belong here", i+1, block.Type)
+			report.Errorf(at, "block %d is of the kind %s, and only certificates belong here", i+1, block.Type).Hint = conversions[block.Type]
 			continue
 		}
 		certificate, err := x509.ParseCertificate(block.Bytes)
