@@ -79,7 +79,7 @@ package kac
 	// Tags for the machines.
 	tags?: #Tags
 
-	// Put the machines' tags on their volumes, interfaces and launch template too, for an account that refuses
+	// Put the machines' tags in their launch template, and so on their volumes and interfaces too, for an account that refuses
 	// untagged launches. A changed tag then replaces the machines.
 	tagAtLaunch?: bool
 

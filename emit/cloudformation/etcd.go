@@ -48,7 +48,7 @@ func (s *stack) etcdMember(member plan.EtcdMember) *cfn.Resource {
 	data := s.launchData(prefix, member.Group, s.stub(member.Group))
 	data["NetworkInterfaces"] = cfn.List{cfn.Object{"DeviceIndex": 0, "NetworkInterfaceId": cfn.Ref(prefix + "Interface")}}
 	// EC2 refuses tags for an interface that the launch does not make.
-	setList(data, "TagSpecifications", tagSpecifications(member.Group.LaunchTags, "volume"))
+	setList(data, "TagSpecifications", tagSpecifications(member.Group.LaunchTags, "instance", "volume"))
 	group := s.autoScalingGroup(prefix, member.Group, data)
 	group.Properties["AvailabilityZones"] = cfn.List{member.Zone}
 	return inFixedZone(group)

@@ -32,7 +32,9 @@ func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Re
 		"AssociatePublicIpAddress": group.PublicIP,
 		"DeleteOnTermination":      true,
 	}}
-	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "volume", "network-interface"))
+	// The group tags its machines too. But Auto Scaling first tries the template alone, in the deployer's name, and
+	// an account that refuses untagged launches then refuses the group: eksctl-io/eksctl, issue 1603.
+	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "instance", "volume", "network-interface"))
 	resource := s.autoScalingGroup(prefix, group, data)
 	resource.Properties["VPCZoneIdentifier"] = s.subnetIDs(group.Subnets)
 	if len(group.Roster) > 0 {

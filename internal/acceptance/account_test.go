@@ -141,14 +141,12 @@ func TestTagsReachAllThatALaunchMakes(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			for id, template := range resourcesOf(t, mustResolve(t, input+settings).Bundle, "EC2::LaunchTemplate") {
-				want, team := []any{"volume", "network-interface"}, "a"
+				want, team := []any{"instance", "volume", "network-interface"}, "a"
 				switch {
 				case strings.HasPrefix(id, "etcd/"): // Its interface is a resource of the stack.
-					want = want[:1]
+					want = want[:2]
 				case strings.HasPrefix(id, "pool-own/"):
 					team = "b"
-				case mode == onEKS:
-					want = append([]any{"instance"}, want...)
 				}
 				wantAt(t, id, template.Properties, "LaunchTemplateData.TagSpecifications.ResourceType", want...)
 				wantAt(t, id, template.Properties, "TagSpecifications.ResourceType", "launch-template")
