@@ -38,6 +38,11 @@ func TestOverridesAreChecked(t *testing.T) {
 		patched("network", "SecurityGroupEtcd", `Properties: GroupDescription: null`, ".Properties"),
 		patched("network", "VPC", `Metadata: a: "Fn::ImportValue": "demo-control-plane:NodesDNSName"`, ": this imports from the stack demo-control-plane, which is deployed after"),
 		patched("pool-a", "Group", `Metadata: a: "Fn::ImportValue": "demo-network:Nothing"`, ".Metadata.a: the stack demo-network has no export"),
+		patched("pool-a", "Group", `UpdatePolicy: AutoScalingScheduledAction: IgnoreUnmodifiedGroupSizeProperties: true`),
+		patched("pool-a", "Group", `UpdatePolicy: AutoScalingScheduledActon: {}`, ".UpdatePolicy.AutoScalingScheduledActon: unknown"),
+		patched("pool-a", "Group", `UpdatePolicy: AutoScalingRollingUpdate: MinActiveInstancesPercent: "most"`, ".UpdatePolicy.AutoScalingRollingUpdate.MinActiveInstancesPercent: must be"),
+		patched("pool-a", "Role", `UpdatePolicy: a: 1, CreationPolicy: a: 1`, ".UpdatePolicy: the type AWS::IAM::Role takes none", ".CreationPolicy: the type"),
+		rule{`nodePools: a: {}, overrides: "pool-a": Role: null`, "warning: overrides.pool-a.Role: this patch changes nothing"},
 		patched("control-plane", "AddonSet", `Properties: Tier: "Advanced"`),
 		patchedOnEKS(patched("pool-a", "Nodegroup", `Properties: ForceUpdateEnabled: true`)),
 		patchedOnEKS(patched("pool-a", "Nodegroup", `Properties: UpdateConfig: UpdateStrategy: "FAST"`, ".Properties.UpdateConfig.UpdateStrategy: ")),
@@ -52,6 +57,7 @@ func TestOverridesAreChecked(t *testing.T) {
 
 func TestWhatKacReliesOnCannotBeOverridden(t *testing.T) {
 	const fixed, kept = ": kac decides this and relies on it", ": kac relies on what it writes here"
+	const endpoint = "overrides.network.PrivateLinkEc2.Properties."
 	const crossZone = `{Key: "load_balancing.cross_zone.enabled", Value: true}`
 	checkRules(t,
 		patched("etcd", "Etcd0Interface", `Properties: PrivateIpAddress: "10.0.224.9"`, ".Properties.PrivateIpAddress"+fixed),
@@ -65,6 +71,9 @@ func TestWhatKacReliesOnCannotBeOverridden(t *testing.T) {
 		patched("pool-a", "LaunchTemplate", `Properties: LaunchTemplateData: MetadataOptions: null`,
 			".Properties.LaunchTemplateData.MetadataOptions.HttpEndpoint"+fixed, ".Properties.LaunchTemplateData.MetadataOptions.InstanceMetadataTags"+fixed),
 		patched("pool-a", "Group", `UpdatePolicy: AutoScalingRollingUpdate: WaitOnResourceSignals: false`, ".UpdatePolicy.AutoScalingRollingUpdate"+kept),
+		patched("pool-a", "Group", `UpdatePolicy: AutoScalingInstanceRefresh: Strategy: "Rolling"`, ".UpdatePolicy.AutoScalingInstanceRefresh"+fixed),
+		rule{`network: privateLink: {}, overrides: network: PrivateLinkEc2: Properties: {PrivateDnsEnabled: false, SubnetIds: null, SecurityGroupIds: null}`,
+			endpoint + "PrivateDnsEnabled" + fixed, endpoint + "SubnetIds" + fixed, endpoint + "SecurityGroupIds" + kept},
 		patched("pool-a", "Role", `Properties: Policies: []`, ".Properties.Policies"+kept),
 		patched("network", "SubnetPrivateA", `Properties: Tags: [{Key: "a", Value: "b"}]`, ".Properties.Tags"+kept),
 		patched("network", "SecurityGroupEtcd", `Properties: Tags: [{Key: "Name", Value: "b"}]`),

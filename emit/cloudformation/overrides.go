@@ -12,6 +12,8 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
+const groupType = "AWS::AutoScaling::AutoScalingGroup"
+
 // override applies the user's patches, once every resource is there and the stacks are in order.
 func (b *builder) override() {
 	for _, base := range sorted.Keys(b.plan.Overrides) {
@@ -45,6 +47,9 @@ func (b *builder) refuseStack(at diag.Path, base string) {
 }
 
 func (s *stack) patch(at diag.Path, resource *cfn.Resource, patch spec.Document) {
+	if len(patch) == 0 {
+		s.report.Warnf(at, "this patch changes nothing").WithHint("an override cannot remove a resource")
+	}
 	before := attributesOf(resource)
 	after := maps.Clone(before)
 	for _, name := range sorted.Keys(patch) {
@@ -57,9 +62,26 @@ func (s *stack) patch(at diag.Path, resource *cfn.Resource, patch spec.Document)
 	}
 	if !resource.Verbatim {
 		s.checkReliances(at, resource.Type, before, after)
+		s.checkGroupPolicies(at, resource.Type, after)
 	}
 	resource.Override = &cfn.Override{At: at, Patch: patch, Unpatched: resource.Properties}
 	setAttributes(resource, after)
+}
+
+// checkGroupPolicies covers what a type's schema leaves out. Of kac's own resources, only groups take these two.
+func (s *stack) checkGroupPolicies(at diag.Path, resourceType string, after cfn.Object) {
+	if resourceType == groupType {
+		policy, _ := after["UpdatePolicy"].(cfn.Object)
+		for _, fault := range cfnschema.GroupUpdatePolicy().Validate(policy) {
+			s.report.Errorf(at.Field("UpdatePolicy").Field(fault.Path...), "%s", fault.Message).Hint = fault.Hint
+		}
+		return
+	}
+	for _, name := range []string{"CreationPolicy", "UpdatePolicy"} {
+		if after[name] != nil {
+			s.report.Errorf(at.Field(name), "the type %s takes none", resourceType)
+		}
+	}
 }
 
 // mergeField is RFC 7386 for one field of target, which it changes. It copies all below that, since resources share values.

@@ -30,7 +30,7 @@ var reliances = map[string][]reliance{
 		{"TargetGroupARNs+", "targetGroupARNs"},
 		{"Tags+", "tags"},
 		{"/CreationPolicy", "signalTimeoutMinutes"},
-		{"/UpdatePolicy.AutoScalingRollingUpdate+ /UpdatePolicy.AutoScalingReplacingUpdate", "rollingUpdate"},
+		{"/UpdatePolicy.AutoScalingRollingUpdate+ /UpdatePolicy.AutoScalingReplacingUpdate /UpdatePolicy.AutoScalingInstanceRefresh", "rollingUpdate"},
 		{"AutoScalingGroupName LaunchTemplate LaunchConfigurationName InstanceId /Metadata.Roster", ""},
 	},
 	"AutoScaling::LifecycleHook": {{"HeartbeatTimeout", "drainTimeoutMinutes"}, {"AutoScalingGroupName LifecycleHookName LifecycleTransition", ""}},
@@ -58,7 +58,7 @@ var reliances = map[string][]reliance{
 		{"AvailabilityZone AvailabilityZoneId", "etcd.subnets"}, {"Size", "etcd.dataVolume"}, {"Encrypted KmsKeyId", "kmsKeyARN"}, {"SnapshotId SourceVolumeId", ""},
 	},
 	"EC2::VPC":         {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
-	"EC2::VPCEndpoint": {{"VpcId VpcEndpointType ServiceName RouteTableIds+", ""}},
+	"EC2::VPCEndpoint": {{"SubnetIds", "network.privateLink.subnets"}, {"VpcId VpcEndpointType ServiceName PrivateDnsEnabled SecurityGroupIds+ RouteTableIds+", ""}},
 	"EKS::AccessEntry": {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
 	"EKS::Addon":       {{"ClusterName AddonName", "eks.addons"}},
 	"EKS::Cluster": {
@@ -111,7 +111,7 @@ func (r reliance) eachPath(yield func(path diag.Path, extensible bool) bool) {
 // checkReliances compares values and not patches, so it does not matter how a patch gets at one.
 func (s *stack) checkReliances(at diag.Path, resourceType string, before, after cfn.Object) {
 	all := append([]reliance{{"/DependsOn+", ""}}, reliances[strings.TrimPrefix(resourceType, "AWS::")]...)
-	if s.Base == plan.EtcdStack && resourceType == "AWS::AutoScaling::AutoScalingGroup" {
+	if s.Base == plan.EtcdStack && resourceType == groupType {
 		all = append(all, etcdGroupReliances...)
 	}
 	for _, r := range all {
