@@ -32,6 +32,16 @@ func (h *holder) addPolicies(value any) {
 	}
 }
 
+// addEndpointPolicy records a filter, which grants nothing itself. An endpoint without one lets everything through.
+func (s *survey) addEndpointPolicy(endpoint string, document any) {
+	h := s.holder("the policy of " + endpoint)
+	h.narrows = true
+	if document == nil {
+		document = object{"Statement": object{"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}}
+	}
+	h.addPolicies(document)
+}
+
 // addStatement records a permission whose facets are the principal, the action and the resource.
 func (h *holder) addStatement(statement any) {
 	p := grant.Permission{Facets: []grant.Facet{element(statement, "Principal"), element(statement, "Action"), element(statement, "Resource")}}

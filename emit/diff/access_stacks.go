@@ -98,7 +98,11 @@ func (s *survey) addResource(stack *stack, id string) {
 		name = s.nameOf(properties[field])
 	}
 	h := s.holder(name)
-	h.addPolicies(withoutOwnName(properties, name, stack.base))
+	if resourceType == "AWS::EC2::VPCEndpoint" {
+		s.addEndpointPolicy(name, properties["PolicyDocument"])
+	} else {
+		h.addPolicies(withoutOwnName(properties, name, stack.base))
+	}
 	if retains(stack.resources[id]["DeletionPolicy"]) {
 		h.guard(hazard.ProtectionOff, "is deleted with its stack")
 	}

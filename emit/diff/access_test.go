@@ -74,6 +74,8 @@ var widenings = []struct {
 	{name: "service account", wide: `serviceAccounts: {app: {namespace: shop, statements: {a: {actions: ["s3:GetObject"], resources: ["*"]}}}}`,
 		codes: "iam-widened made-public trust-widened", says: "goes to the pods of shop/app"},
 	{name: "principal", narrow: trusting(platform), wide: trusting(`"*"`), codes: "trust-widened", says: "everyone may sts:AssumeRole"},
+	{name: "endpoint's policy dropped", codes: "trust-widened", says: "the policy of network S3Endpoint: everyone may * on *",
+		narrow: `overrides: {network: {S3Endpoint: {Properties: {PolicyDocument: {Statement: [{Effect: Allow, Principal: {AWS: ` + platform + `}, Action: "s3:*", Resource: "*"}]}}}}}`},
 
 	{name: "hop limit", narrow: pool("metadataHopLimit: 2"), wide: pool("metadataHopLimit: 3"), codes: "metadata-opened"},
 	{name: "SSH key", wide: "machines: {ssh: {authorizedKeys: [" + opsKey + "]}}", codes: "login-added", says: "ssh-ed25519 ...eExample ops"},
