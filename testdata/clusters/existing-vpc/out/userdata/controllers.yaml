@@ -511,7 +511,7 @@ write_files:
       source /opt/kac/lib/install.sh
       SET=$STATE/addons RESULT=$STATE/addons-result WORDS=$RUN/addons-words
       set_digest=- values_digest=-
-      report() {
+      publish() {
         local new=$RUN/addons-result
         { echo "$1 $set_digest $values_digest $2" && tail --bytes 20000 "$WORDS"; } >"$new"
         if differs "$new" "$RESULT"; then
@@ -522,7 +522,7 @@ write_files:
       }
       conclude() {
         touch "$STATE/addons-tried"
-        report "$@"
+        publish "$@"
         exit 0
       }
       fetch_file() {
@@ -611,7 +611,7 @@ write_files:
         conclude waiting 0
       fi
       if [[ -z $again ]] && rests addons-failing "$KAC_WANTED" 8 4; then exit 0; fi
-      if [[ $applied != "$KAC_WANTED" ]] && ! grep -qs "^[a-z]* $KAC_WANTED " "$RESULT"; then report applying 0 || true; fi
+      if [[ $applied != "$KAC_WANTED" ]] && ! grep -qs "^[a-z]* $KAC_WANTED " "$RESULT"; then publish applying 0 || true; fi
       install_helm 2>"$WORDS" || true
       sed "s|server: .*|server: https://$KAC_NODE_IP:6443|" /etc/kubernetes/admin.conf | replace "$RUN/addons.conf"
       log_helm_in
@@ -1231,9 +1231,15 @@ write_files:
   - path: /opt/kac/lib/helm.sh
     permissions: "0644"
     content: |
+      pulls_from_ecr() { type "$ECR_PROVIDER" &>/dev/null; }
       helm_with_login() {
-        local arguments=("$@") n file login chart=1
+        local arguments=("$@") n file login chart=1 in_ecr='^oci://(([0-9]{12}\.dkr\.ecr[.-][^/]+)/.*)'
         if [[ $1 == upgrade ]]; then chart=2; fi
+        if [[ ${arguments[chart]:-} =~ $in_ecr ]] && pulls_from_ecr; then
+          local -x HELM_REGISTRY_CONFIG=$HELM_ECR_CONFIG
+          login=$(ecr_login "${BASH_REMATCH[1]}") || return
+          command helm registry login "${BASH_REMATCH[2]}" --username "${login%%:*}" --password-stdin <<<"${login#*:}" >/dev/null || return
+        fi
         for ((n = 0; n < $#; n++)); do
           if [[ ${arguments[n]} == --repo ]] && file=$(login_file "${arguments[n + 1]}"); then
             login=$(tr -d '\r\n' <"$file")
@@ -1247,13 +1253,15 @@ write_files:
       }
       log_helm_in() {
         local host entries=''
+        [[ -n ${KAC_LOGINS:-} ]] || pulls_from_ecr || return 0
+        export HELM_ECR_CONFIG=$RUN/helm/ecr.json ECR_PROVIDER KAC_CREDENTIALS CREDENTIALS
+        helm() { helm_with_login "$@"; }
+        export -f helm helm_with_login login_file pulls_from_ecr ecr_login json_text
         [[ -n ${KAC_LOGINS:-} ]] || return 0
         for host in $KAC_LOGINS; do
-          entries+="${entries:+, }\"$host\": {\"auth\": \"$(tr -d '\r\n' <"$(login_file "$host")" | base64 --wrap 0)\"}"
+          entries+="${entries:+, }\"$host\": {\"auth\": \"$(encode_login <"$(login_file "$host")")\"}"
         done
-        export HELM_REGISTRY_CONFIG=$RUN/helm/registries.json HELM_REPOSITORY_CONFIG=$RUN/helm/repositories.yaml KAC_CREDENTIALS CREDENTIALS
-        helm() { helm_with_login "$@"; }
-        export -f helm helm_with_login login_file
+        export HELM_REGISTRY_CONFIG=$RUN/helm/registries.json HELM_REPOSITORY_CONFIG=$RUN/helm/repositories.yaml
         replace "$HELM_REGISTRY_CONFIG" <<<"{\"auths\": {${entries/\"docker.io\"/\"https://index.docker.io/v1/\"}}}"
       }
   - path: /opt/kac/lib/install.sh
@@ -1494,34 +1502,41 @@ write_files:
     permissions: "0644"
     content: |
       REGISTRIES=/etc/containerd/certs.d
+      ECR_PROVIDER=/opt/kac/credential-providers/ecr-credential-provider
       login_file() {
         local name=${1#https://}
         name=${name%%/*} name=${name%:443} name=${name//:/.} name=${name,,}.login
         [[ " $KAC_CREDENTIALS " == *" $name "* ]] && echo "$CREDENTIALS/$name"
       }
-      basic() { echo "Basic $(tr -d '\r\n' | base64 --wrap 0)"; }
+      encode_login() { tr -d '\r\n' | base64 --wrap 0; }
+      basic() { echo "Basic $(encode_login)"; }
       curl_login() {
         local file
         if file=$(login_file "$1"); then echo "header = \"Authorization: $(basic <"$file")\""; fi
       }
       fill_logins() {
         local pattern text name
+        [[ $KAC_CREDENTIALS == *.login* ]] || return 0
         for pattern in /etc/kac/registries/*; do
           [[ -e $pattern ]] || continue
           text=$(<"$pattern")
           for name in $KAC_CREDENTIALS; do
             if [[ $name == *.login ]]; then text=${text//"@$name@"/"$(basic <"$CREDENTIALS/$name")"}; fi
           done
-          replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
+          [[ $text == *'.login@"'* ]] || replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
         done
       }
+      ecr_login() {
+        local answer
+        answer=$("$ECR_PROVIDER" <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+        echo "$(json_text "$answer" username):$(json_text "$answer" password)"
+      }
       pull_from_ecr() {
-        local registry=${1%%/*} hosts=$RUN/ecr answer mirrors status=0
+        local registry=${1%%/*} hosts=$RUN/ecr login mirrors status=0
         [[ -z $(ctr --namespace k8s.io images list --quiet "name==\"$1\"") ]] || return 0
-        answer=$(/opt/kac/credential-providers/ecr-credential-provider \
-          <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+        login=$(ecr_login "$1") || return
         mirrors=$(cat "$REGISTRIES/$registry/hosts.toml" 2>/dev/null || cat "$REGISTRIES/_default/hosts.toml" 2>/dev/null || true)
-        printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$(json_text "$answer" username):$(json_text "$answer" password)")" |
+        printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$login")" |
           replace "$hosts/$registry/hosts.toml" || return
         ctr --namespace k8s.io images pull --hosts-dir "$hosts" --skip-metadata "$1" >/dev/null || status=$?
         rm -r "$hosts"

@@ -673,34 +673,41 @@ write_files:
     permissions: "0644"
     content: |
       REGISTRIES=/etc/containerd/certs.d
+      ECR_PROVIDER=/opt/kac/credential-providers/ecr-credential-provider
       login_file() {
         local name=${1#https://}
         name=${name%%/*} name=${name%:443} name=${name//:/.} name=${name,,}.login
         [[ " $KAC_CREDENTIALS " == *" $name "* ]] && echo "$CREDENTIALS/$name"
       }
-      basic() { echo "Basic $(tr -d '\r\n' | base64 --wrap 0)"; }
+      encode_login() { tr -d '\r\n' | base64 --wrap 0; }
+      basic() { echo "Basic $(encode_login)"; }
       curl_login() {
         local file
         if file=$(login_file "$1"); then echo "header = \"Authorization: $(basic <"$file")\""; fi
       }
       fill_logins() {
         local pattern text name
+        [[ $KAC_CREDENTIALS == *.login* ]] || return 0
         for pattern in /etc/kac/registries/*; do
           [[ -e $pattern ]] || continue
           text=$(<"$pattern")
           for name in $KAC_CREDENTIALS; do
             if [[ $name == *.login ]]; then text=${text//"@$name@"/"$(basic <"$CREDENTIALS/$name")"}; fi
           done
-          replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
+          [[ $text == *'.login@"'* ]] || replace "$REGISTRIES/${pattern##*/}/hosts.toml" <<<"$text" || return
         done
       }
+      ecr_login() {
+        local answer
+        answer=$("$ECR_PROVIDER" <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+        echo "$(json_text "$answer" username):$(json_text "$answer" password)"
+      }
       pull_from_ecr() {
-        local registry=${1%%/*} hosts=$RUN/ecr answer mirrors status=0
+        local registry=${1%%/*} hosts=$RUN/ecr login mirrors status=0
         [[ -z $(ctr --namespace k8s.io images list --quiet "name==\"$1\"") ]] || return 0
-        answer=$(/opt/kac/credential-providers/ecr-credential-provider \
-          <<<"{\"apiVersion\": \"credentialprovider.kubelet.k8s.io/v1\", \"kind\": \"CredentialProviderRequest\", \"image\": \"$1\"}") || return
+        login=$(ecr_login "$1") || return
         mirrors=$(cat "$REGISTRIES/$registry/hosts.toml" 2>/dev/null || cat "$REGISTRIES/_default/hosts.toml" 2>/dev/null || true)
-        printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$(json_text "$answer" username):$(json_text "$answer" password)")" |
+        printf '%s\n[header]\nauthorization = "%s"\n' "$mirrors" "$(basic <<<"$login")" |
           replace "$hosts/$registry/hosts.toml" || return
         ctr --namespace k8s.io images pull --hosts-dir "$hosts" --skip-metadata "$1" >/dev/null || status=$?
         rm -r "$hosts"
