@@ -26,14 +26,19 @@ func describe(p *plan.Plan) planfile.Plan {
 		NodePools:           map[string]planfile.Group{},
 		Partition:           p.Partition.Name,
 		PodCIDR:             n.PodCIDR,
+		PodIPv6CIDR:         n.PodIPv6CIDR,
 		NodePrefixLength:    n.NodePrefixLength,
 		Region:              p.Region,
 		ServiceCIDR:         n.ServiceCIDR,
+		ServiceIPv6CIDR:     n.ServiceIPv6CIDR,
 		Subnets:             map[string]planfile.Subnet{},
 		VPCCIDRs:            append([]netip.Prefix{}, n.CIDRs...),
 	}
 	if p.EKS != nil {
 		file.Mode = planfile.EKS
+	}
+	if n.IPFamily.HasIPv6() {
+		file.IPFamily = n.IPFamily
 	}
 	if p.Joining.Admits(spec.JoinByIAM) {
 		file.NodeJoin, file.NodeJoinFrom = p.Joining.NodeJoin, p.Joining.NodeJoinFrom

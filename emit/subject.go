@@ -53,7 +53,7 @@ func planOrigin(at diag.Path) diag.Path {
 		return diag.At("network", "cidr")
 	case "kubernetesServiceIP":
 		return diag.At("network", "serviceCIDR")
-	case "cni", "dnsServiceIP", "nodePrefixLength", "podCIDR", "serviceCIDR", "subnets":
+	case "cni", "dnsServiceIP", "ipFamily", "nodePrefixLength", "podCIDR", "podIPv6CIDR", "serviceCIDR", "serviceIPv6CIDR", "subnets":
 		return diag.At("network").Field(at...)
 	}
 	return at // The rest are named as in the input.

@@ -12,13 +12,13 @@ package kac
 	publicAccess: *true | bool
 
 	// The ranges that may reach the public endpoint. The default is everyone.
-	publicAccessCIDRs?: [...#CIDR]
+	publicAccessCIDRs?: [...#CIDR | #IPv6CIDR]
 
 	// Whether the API server can be reached inside the VPC.
 	privateAccess: *true | bool
 
 	// The ranges that may reach the private endpoint, besides the nodes. The default is the VPC.
-	privateAccessCIDRs?: [...#CIDR]
+	privateAccessCIDRs?: [...#CIDR | #IPv6CIDR]
 
 	// The subnets of the control plane's network interfaces, in at least two zones. The default is
 	// the private subnets, else the public ones. Write them down: EKS refuses a change of their zones.

@@ -67,7 +67,7 @@ package kac
 		authorizedKeys?: [...#SSHKey]
 
 		// The ranges that may reach port 22.
-		allowedCIDRs?: [...#CIDR]
+		allowedCIDRs?: [...#CIDR | #IPv6CIDR]
 	}
 
 	// Allow shell access through AWS Systems Manager.
@@ -111,7 +111,7 @@ package kac
 	toPort?: #Port
 
 	// The ranges that may connect.
-	cidrs?: [...#CIDR]
+	cidrs?: [...#CIDR | #IPv6CIDR]
 
 	// The security groups that may connect.
 	securityGroupIDs?: [...#SecurityGroupID]

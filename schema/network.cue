@@ -7,6 +7,10 @@ package kac
 	// The VPC's range.
 	cidr: *"10.0.0.0/16" | #CIDR
 
+	// The addresses of pods and Services. "dual" gives a self-managed cluster both families, and "ipv6" is
+	// for EKS. Machines keep their IPv4 addresses with either. It cannot change in a running cluster.
+	ipFamily: *"ipv4" | "dual" | "ipv6"
+
 	// Further ranges of an existing VPC, in which subnets may lie too.
 	secondaryCIDRs?: [...#CIDR]
 
@@ -15,6 +19,9 @@ package kac
 
 	// The internet gateway of an existing VPC, for the public subnets that kac creates in it.
 	internetGatewayID?: #GatewayID
+
+	// The egress-only internet gateway of an existing VPC, by which IPv6 leaves the private subnets that kac creates in it.
+	egressOnlyGatewayID?: #EgressOnlyGatewayID
 
 	// The zones in which kac lays out a private, a public and an etcd subnet each. A zone's
 	// ranges follow its letter, so adding or reordering zones moves nothing.
@@ -51,6 +58,12 @@ package kac
 	// The range of service addresses. Its first address is the API server's.
 	serviceCIDR: *"10.3.0.0/16" | #CIDR
 
+	// The IPv6 range of pod addresses, with `ipFamily: "dual"`. Each node gets a /64 of it.
+	podIPv6CIDR: *"fd00:10:2::/48" | #IPv6CIDR
+
+	// The IPv6 range of service addresses, with `ipFamily: "dual"`.
+	serviceIPv6CIDR: *"fd00:10:3::/112" | #IPv6CIDR
+
 	// The cluster DNS address. The default is address 10 of `serviceCIDR`.
 	dnsServiceIP?: #IP
 
@@ -68,6 +81,13 @@ package kac
 	// The subnet's range. kac cannot look it up, so existing subnets need it too.
 	cidr!: #CIDR
 
+	// Which /64 of the VPC's IPv6 range the subnet gets, in a VPC that kac makes. The default is the 256th of the
+	// VPC's IPv4 range in which `cidr` starts.
+	ipv6Index?: int & >=0 & <=255
+
+	// The IPv6 range of a subnet that kac creates in an existing VPC: a free /64 of that VPC's range.
+	ipv6CIDR?: #IPv6CIDR
+
 	// Machines in a public subnet get public addresses. An etcd subnet is private, and only etcd uses it.
 	kind: *"private" | "public" | "etcd"
 
@@ -80,7 +100,8 @@ package kac
 	public?: bool
 
 	// The ranges that may connect. The default is everyone for a public endpoint, else the VPC.
-	allowedCIDRs?: [...#CIDR]
+	// The load balancer gets IPv6 addresses if one of them is an IPv6 range.
+	allowedCIDRs?: [...#CIDR | #IPv6CIDR]
 
 	// The load balancer's subnets, at most one in each zone. The default is the first public
 	// (or private) subnet of each zone.

@@ -256,6 +256,15 @@ package kac
 	// The VPC's primary range.
 	vpcCIDR?: string
 
+	// "ipv4", "dual" or "ipv6".
+	ipFamily?: string
+
+	// The IPv6 range of pod addresses. It is empty unless `ipFamily` is "dual".
+	podIPv6CIDR?: string
+
+	// The IPv6 range of service addresses. It is empty unless `ipFamily` is "dual".
+	serviceIPv6CIDR?: string
+
 	// The range of pod addresses.
 	podCIDR?: string
 

@@ -16,6 +16,8 @@ package kac
 
 #CIDR: =~"^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\\.){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])$" @expect("an IPv4 range such as \"10.0.0.0/16\"")
 
+#IPv6CIDR: =~"^(([0-9a-fA-F]{1,4}:){7}[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,7}:|([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|([0-9a-fA-F]{1,4}:){1,5}(:[0-9a-fA-F]{1,4}){1,2}|([0-9a-fA-F]{1,4}:){1,4}(:[0-9a-fA-F]{1,4}){1,3}|([0-9a-fA-F]{1,4}:){1,3}(:[0-9a-fA-F]{1,4}){1,4}|([0-9a-fA-F]{1,4}:){1,2}(:[0-9a-fA-F]{1,4}){1,5}|[0-9a-fA-F]{1,4}:(:[0-9a-fA-F]{1,4}){1,6}|:(:[0-9a-fA-F]{1,4}){1,7}|::)/(12[0-8]|1[01][0-9]|[1-9]?[0-9])$" @expect("an IPv6 range such as \"2001:db8::/64\"")
+
 #Host: =~"^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$" @expect("a lower-case DNS name without a final dot, or an IPv4 address")
 
 #URL: =~"^https?://[^\\s\"'\\\\]+$" @expect("an http or https URL")
@@ -45,6 +47,8 @@ package kac
 #RouteTableID: =~"^(rtb-[0-9a-f]{5,17}|main|export:[a-zA-Z0-9:-]+)$" @expect("a route table ID such as \"rtb-0a1b2c3d\", \"main\", or \"export:NAME\"")
 
 #GatewayID: =~"^(igw-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("an internet gateway ID such as \"igw-0a1b2c3d\", or \"export:NAME\"")
+
+#EgressOnlyGatewayID: =~"^(eigw-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("an egress-only internet gateway ID such as \"eigw-0a1b2c3d\", or \"export:NAME\"")
 
 #SecurityGroupID: =~"^(sg-[0-9a-f]{5,17}|export:[a-zA-Z0-9:-]+)$" @expect("a security group ID such as \"sg-0a1b2c3d\", or \"export:NAME\"")
 

@@ -48,7 +48,7 @@ func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
 	if lb.Public {
 		scheme = "internet-facing"
 	}
-	s.add(id, "AWS::ElasticLoadBalancingV2::LoadBalancer", cfn.Object{
+	balancer := s.add(id, "AWS::ElasticLoadBalancingV2::LoadBalancer", cfn.Object{
 		"Type":           "network",
 		"Scheme":         scheme,
 		"Subnets":        s.subnetIDs(lb.Subnets),
@@ -56,6 +56,9 @@ func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
 		// There can be more zones than controllers.
 		"LoadBalancerAttributes": tagList(map[string]string{"load_balancing.cross_zone.enabled": "true"}),
 	})
+	if lb.DualStack {
+		balancer.Properties["IpAddressType"] = "dualstack"
+	}
 	targets := s.add(s.targetGroupID(lb.Name), "AWS::ElasticLoadBalancingV2::TargetGroup", cfn.Object{
 		"VpcId":                      s.value(s.plan.Network.VPC),
 		"Protocol":                   "TCP",
@@ -81,15 +84,23 @@ func (s *stack) loadBalancer(lb plan.LoadBalancer) string {
 		"DefaultActions":  cfn.List{cfn.Object{"Type": "forward", "TargetGroupArn": cfn.Ref(s.targetGroupID(lb.Name))}},
 	})
 	if lb.HostedZoneID != "" {
-		s.add("Record"+cfn.ID(lb.Name), "AWS::Route53::RecordSet", cfn.Object{
-			"HostedZoneId": lb.HostedZoneID,
-			"Name":         lb.DNSName + ".",
-			"Type":         "A",
-			"AliasTarget":  cfn.Object{"DNSName": cfn.GetAtt(id, "DNSName"), "HostedZoneId": cfn.GetAtt(id, "CanonicalHostedZoneID")},
-		})
+		s.alias("Record", "A", lb)
+		if lb.DualStack {
+			s.alias("IPv6Record", "AAAA", lb)
+		}
 	}
 	s.export(cfn.LoadBalancerOutput(lb.Name), "The DNS name of the load balancer "+lb.Name, cfn.GetAtt(id, "DNSName"))
 	return listener
+}
+
+func (s *stack) alias(prefix, recordType string, lb plan.LoadBalancer) {
+	id := loadBalancerID(lb.Name)
+	s.add(prefix+cfn.ID(lb.Name), "AWS::Route53::RecordSet", cfn.Object{
+		"HostedZoneId": lb.HostedZoneID,
+		"Name":         lb.DNSName + ".",
+		"Type":         recordType,
+		"AliasTarget":  cfn.Object{"DNSName": cfn.GetAtt(id, "DNSName"), "HostedZoneId": cfn.GetAtt(id, "CanonicalHostedZoneID")},
+	})
 }
 
 func (s *stack) serviceAccountRoles() {

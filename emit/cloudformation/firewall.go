@@ -89,7 +89,8 @@ func (s *stack) securityGroup(group plan.SecurityGroup, rules cfn.List) {
 		"Tags":             tagList(spec.MapOver(group.Tags, map[string]string{"Name": s.plan.Name + "-" + group.Name})),
 	}
 	setList(properties, "SecurityGroupIngress", rules)
-	s.add(securityGroupID(group.Name), "AWS::EC2::SecurityGroup", properties)
+	// EC2 lets IPv6 out of a new group only if its VPC has a range by then.
+	s.afterIPv6Range(s.add(securityGroupID(group.Name), "AWS::EC2::SecurityGroup", properties))
 }
 
 func (s *stack) rule(rule plan.Rule) cfn.Object {
@@ -97,14 +98,17 @@ func (s *stack) rule(rule plan.Rule) cfn.Object {
 	switch {
 	case hasPorts(rule):
 		properties["FromPort"], properties["ToPort"] = rule.FromPort, rule.ToPort
-	case rule.Protocol == "icmp":
+	case rule.Protocol == "icmp" || rule.Protocol == "icmpv6":
 		properties["FromPort"], properties["ToPort"] = -1, -1
 	case rule.Protocol == "all":
 		properties["IpProtocol"] = "-1"
 	}
-	if rule.Group != nil {
+	switch {
+	case rule.Group != nil:
 		properties["SourceSecurityGroupId"] = s.value(rule.Group)
-	} else {
+	case rule.CIDR.Addr().Is6():
+		properties["CidrIpv6"] = rule.CIDR.String()
+	default:
 		properties["CidrIp"] = rule.CIDR.String()
 	}
 	return properties

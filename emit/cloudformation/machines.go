@@ -26,12 +26,16 @@ func groupPrefix(role string) string {
 func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Resource {
 	s.ownFirewall(group.OwnFirewall)
 	data := s.launchData(prefix, group, userData)
-	data["NetworkInterfaces"] = cfn.List{cfn.Object{
+	device := cfn.Object{
 		"DeviceIndex":              0,
 		"Groups":                   s.values(group.SecurityGroups),
 		"AssociatePublicIpAddress": group.PublicIP,
 		"DeleteOnTermination":      true,
-	}}
+	}
+	if s.plan.Network.IPFamily.HasIPv6() {
+		device["Ipv6AddressCount"] = 1 // An existing subnet may not give one unasked.
+	}
+	data["NetworkInterfaces"] = cfn.List{device}
 	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "volume", "network-interface"))
 	resource := s.autoScalingGroup(prefix, group, data)
 	resource.Properties["VPCZoneIdentifier"] = s.subnetIDs(group.Subnets)

@@ -26,6 +26,7 @@ func (b *builder) network() {
 			"EnableDnsSupport":   true,
 			"Tags":               tagList(map[string]string{"Name": b.plan.Name}),
 		})
+		s.addIPv6Range()
 	}
 	s.export("VPC", "The VPC", s.value(n.VPC))
 
@@ -56,13 +57,14 @@ func (b *builder) network() {
 }
 
 func (s *stack) subnet(subnet *plan.Subnet) {
-	inFixedZone(s.add(cfn.SubnetOutput(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
+	resource := inFixedZone(s.add(cfn.SubnetOutput(subnet.Name), "AWS::EC2::Subnet", cfn.Object{
 		"VpcId":               s.value(s.plan.Network.VPC),
 		"AvailabilityZone":    subnet.Zone,
 		"CidrBlock":           subnet.CIDR.String(),
 		"MapPublicIpOnLaunch": subnet.Kind == spec.PublicSubnet,
 		"Tags":                tagList(subnet.Tags),
 	}))
+	s.subnetIPv6(resource, subnet.IPv6)
 	var table any = cfn.Ref("RouteTable" + cfn.ID(subnet.Name))
 	if subnet.RouteTable != nil {
 		if id, _ := subnet.RouteTable.Literal(); id == string(spec.MainRouteTable) {
@@ -91,6 +93,7 @@ func (s *stack) routeTable(subnet *plan.Subnet) cfn.Object {
 		route["NatGatewayId"] = cfn.Ref("NATGateway" + s.zoneID(subnet.NAT))
 		s.add("DefaultRoute"+id, "AWS::EC2::Route", route)
 	}
+	s.ipv6Route(subnet, table)
 	return table
 }
 

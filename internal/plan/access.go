@@ -25,7 +25,7 @@ type SecurityGroup struct {
 
 // Rule admits traffic from a range or from a group.
 type Rule struct {
-	Protocol         string // "tcp", "udp", "icmp", "all" or a protocol number
+	Protocol         string // "tcp", "udp", "icmp", "icmpv6", "all" or a protocol number
 	FromPort, ToPort int
 	CIDR             netip.Prefix
 	Group            Value

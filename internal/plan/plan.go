@@ -87,6 +87,12 @@ type Network struct {
 	ServiceCIDR         netip.Prefix
 	KubernetesServiceIP netip.Addr
 	DNSServiceIP        netip.Addr
+
+	// With spec.IPv6 the three above are not valid: EKS chooses the range.
+	IPFamily          spec.IPFamily
+	EgressOnlyGateway Value        // of an existing VPC
+	PodIPv6CIDR       netip.Prefix // Both are valid only with spec.DualStack.
+	ServiceIPv6CIDR   netip.Prefix
 }
 
 // Subnet returns the subnet of that name, or nil.
@@ -109,6 +115,7 @@ type Subnet struct {
 	RouteTable Value  // an existing one; without it a created subnet gets its own
 	NAT        string // the zone of the gateway that its default route goes to
 	Tags       map[string]string
+	IPv6       *SubnetIPv6 // nil unless kac gives it a range
 }
 
 // HasWayOut reports whether kac itself routes the subnet to the internet.
@@ -127,6 +134,7 @@ type NATGateway struct {
 type LoadBalancer struct {
 	Name          string // NodesLoadBalancer, or "api-<endpoint>"
 	Public        bool
+	DualStack     bool // clients reach it over IPv6 too; it reaches its targets over IPv4
 	Subnets       []string
 	Port          int
 	SecurityGroup string

@@ -28,6 +28,7 @@ type Plan struct {
 	Etcd         Etcd                `json:"etcd"`
 	// ExistingRoles lists the permissions that the user's own IAM roles need, by the kind of machine that uses each.
 	ExistingRoles       map[string]Permissions `json:"existingRoles,omitempty"`
+	IPFamily            spec.IPFamily          `json:"ipFamily,omitempty"` // It is empty for IPv4.
 	KubernetesServiceIP netip.Addr             `json:"kubernetesServiceIP"`
 	KubernetesVersion   spec.Version           `json:"kubernetesVersion"`
 	Mode                Mode                   `json:"mode"`
@@ -37,9 +38,11 @@ type Plan struct {
 	NodePrefixLength    int                    `json:"nodePrefixLength,omitempty"`
 	Partition           string                 `json:"partition"`
 	PodCIDR             netip.Prefix           `json:"podCIDR,omitzero"`
+	PodIPv6CIDR         netip.Prefix           `json:"podIPv6CIDR,omitzero"`
 	PrivateLink         map[string]PrivateLink `json:"privateLink,omitempty"` // by service
 	Region              string                 `json:"region"`
 	ServiceCIDR         netip.Prefix           `json:"serviceCIDR"`
+	ServiceIPv6CIDR     netip.Prefix           `json:"serviceIPv6CIDR,omitzero"`
 	Subnets             map[string]Subnet      `json:"subnets"`
 	TrustedCAs          map[string]string      `json:"trustedCAs,omitempty"` // subjects, by the certificate's SHA-256
 	VPCCIDRs            []netip.Prefix         `json:"vpcCIDRs"`

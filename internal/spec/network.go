@@ -30,7 +30,24 @@ type Network struct {
 	ServiceCIDR       netip.Prefix      `json:"serviceCIDR"`
 	DNSServiceIP      netip.Addr        `json:"dnsServiceIP"`
 	CNI               string            `json:"cni"`
+
+	IPFamily            IPFamily     `json:"ipFamily"`
+	EgressOnlyGatewayID ID           `json:"egressOnlyGatewayID"`
+	PodIPv6CIDR         netip.Prefix `json:"podIPv6CIDR"`
+	ServiceIPv6CIDR     netip.Prefix `json:"serviceIPv6CIDR"`
 }
+
+// IPFamily says which addresses pods and Services have.
+type IPFamily string
+
+const (
+	IPv4      IPFamily = "ipv4"
+	DualStack IPFamily = "dual"
+	IPv6      IPFamily = "ipv6"
+)
+
+// HasIPv6 reports whether the VPC and the nodes have IPv6 addresses, beside their IPv4 ones.
+func (f IPFamily) HasIPv6() bool { return f == DualStack || f == IPv6 }
 
 type PrivateLink struct {
 	Services []string `json:"services"`
@@ -60,6 +77,8 @@ type Subnet struct {
 	CIDR         netip.Prefix `json:"cidr"`
 	Kind         SubnetKind   `json:"kind"`
 	RouteTableID ID           `json:"routeTableID"`
+	IPv6Index    *int         `json:"ipv6Index"`
+	IPv6CIDR     netip.Prefix `json:"ipv6CIDR"`
 }
 
 type APIEndpoint struct {

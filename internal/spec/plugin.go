@@ -25,6 +25,9 @@ type Computed struct {
 	Bucket           Expression                `json:"bucket"`
 	VPCID            Expression                `json:"vpcID,omitempty"` // nil if the cluster has none
 	VPCCIDR          netip.Prefix              `json:"vpcCIDR"`
+	IPFamily         IPFamily                  `json:"ipFamily"`
+	PodIPv6CIDR      netip.Prefix              `json:"podIPv6CIDR"`
+	ServiceIPv6CIDR  netip.Prefix              `json:"serviceIPv6CIDR"`
 	PodCIDR          netip.Prefix              `json:"podCIDR"`
 	NodePrefixLength int                       `json:"nodePrefixLength"`
 	ServiceCIDR      netip.Prefix              `json:"serviceCIDR"`

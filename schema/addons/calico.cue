@@ -10,7 +10,7 @@ for kind in _nodes {
 		contents: """
 			# NetworkManager, where it runs, would take over Calico's interfaces.
 			[keyfile]
-			unmanaged-devices=interface-name:cali*;interface-name:vxlan.calico
+			unmanaged-devices=interface-name:cali*;interface-name:vxlan.calico\([if _dualStack {";interface-name:vxlan-v6.calico"}, ""][0])
 
 			"""
 	}
@@ -33,8 +33,16 @@ helmReleases: calico: _release & {
 			calicoNetwork: {
 				bgp: "Disabled"
 				nodeAddressAutodetectionV4: kubernetes: "NodeInternalIP"
+				if _dualStack {
+					nodeAddressAutodetectionV6: kubernetes: "NodeInternalIP"
+				}
+
 				// EC2 drops packets from addresses that are not the machine's, so all pod traffic is wrapped.
-				ipPools: [{cidr: computed.podCIDR, blockSize: *(computed.nodePrefixLength & >=26) | 26, encapsulation: "VXLAN", natOutgoing: "Enabled"}]
+				ipPools: [...{encapsulation: "VXLAN", natOutgoing: "Enabled"}]
+				ipPools: [
+					{cidr: computed.podCIDR, blockSize: *(computed.nodePrefixLength & >=26) | 26},
+					if _dualStack {{cidr: computed.podIPv6CIDR, blockSize: 122}},
+				]
 			}
 			// Its default is under /usr, which Flatcar and Fedora CoreOS keep read-only.
 			flexVolumePath:          "None"

@@ -27,6 +27,9 @@ helmReleases: cilium: {
 	values: {
 		// Each node's range comes from the controller manager, and so from network.podCIDR.
 		ipam: mode: "kubernetes"
+		if _dualStack {
+			ipv6: enabled: true
+		}
 		routingMode:          "tunnel"
 		tunnelProtocol:       "vxlan"
 		kubeProxyReplacement: false

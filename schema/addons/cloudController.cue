@@ -94,6 +94,17 @@ manifests: "cloud-controller": objects: [{
 	metadata: {name: _name, namespace: "kube-system"}
 	roleRef: {apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "extension-apiserver-authentication-reader"}
 	subjects: [{kind: "ServiceAccount", name: _name, namespace: "kube-system"}]
+}, if _dualStack {
+	apiVersion: "v1"
+	kind:       "ConfigMap"
+	metadata: {name: _name, namespace: "kube-system"}
+	// Without this it gives a Node only IPv4 addresses, and refuses one whose kubelet names an IPv6 one.
+	data: "cloud.conf": """
+		[Global]
+		NodeIPFamilies=ipv4
+		NodeIPFamilies=ipv6
+
+		"""
 }, {
 	apiVersion: "apps/v1"
 	kind:       "DaemonSet"
@@ -110,11 +121,20 @@ manifests: "cloud-controller": objects: [{
 		containers: [{
 			name:  "cloud-controller-manager"
 			image: _image
-			args: ["--cloud-provider=aws", "--cluster-name=\(computed.name)", "--configure-cloud-routes=false", "--bind-address=127.0.0.1", "--v=2"]
+			args: [
+				"--cloud-provider=aws", "--cluster-name=\(computed.name)", "--configure-cloud-routes=false", "--bind-address=127.0.0.1", "--v=2",
+				if _dualStack {"--cloud-config=/etc/cloud-controller/cloud.conf"},
+			]
 			env: [{name: "AWS_REGION", value: computed.region}, for variable in _proxyEnv {variable}]
 			resources: requests: {cpu: "100m", memory: "100Mi"}
 			securityContext: {allowPrivilegeEscalation: false, capabilities: drop: ["ALL"]}
+			if _dualStack {
+				volumeMounts: [{name: "config", mountPath: "/etc/cloud-controller", readOnly: true}]
+			}
 		}]
+		if _dualStack {
+			volumes: [{name: "config", configMap: name: _name}]
+		}
 	}
 }]
 

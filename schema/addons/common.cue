@@ -19,6 +19,8 @@ _controllerLabel: "node-role.kubernetes.io/control-plane"
 
 _proxyEnv: [for key, text in computed.proxyEnv {name: key, value: text}]
 
+_dualStack: computed.ipFamily == "dual"
+
 _nodes: ["controllers", "workers"]
 
 // A pod's annotations that restart it when `config`, which it reads only as it starts, changes.

@@ -10,9 +10,11 @@ firewall: "Flannel carries pod traffic over VXLAN": {
 	port:     8472
 }
 
+_ipv6: [if _dualStack {#", "EnableIPv6": true, "IPv6Network": "\#(computed.podIPv6CIDR)""#}, ""][0]
+
 _config: {
 	"net-conf.json": """
-		{"Network": "\(computed.podCIDR)", "Backend": {"Type": "vxlan"}}
+		{"Network": "\(computed.podCIDR)"\(_ipv6), "Backend": {"Type": "vxlan"}}
 
 		"""
 	"cni-conf.json": """

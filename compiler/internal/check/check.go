@@ -19,6 +19,7 @@ type Report struct {
 	// The rest says where the cluster is, since names, zones and ARNs are checked against that.
 	Cluster, Region string
 	Partition       aws.Partition
+	IPFamily        spec.IPFamily
 	// Refusals holds the fields that mean nothing in this cluster, written or not.
 	Refusals []Refusal
 
@@ -35,7 +36,7 @@ type Refusal struct {
 
 // NewReport returns an empty report.
 func NewReport(cluster *spec.Cluster) *Report {
-	r := &Report{Input: cluster.Input, Cluster: cluster.Name, Region: cluster.Region, Partition: aws.PartitionOf(cluster.Region)}
+	r := &Report{Input: cluster.Input, Cluster: cluster.Name, Region: cluster.Region, Partition: aws.PartitionOf(cluster.Region), IPFamily: cluster.Network.IPFamily}
 	if cluster.Account != "" {
 		r.account, r.accountAt = cluster.Account, diag.At("account")
 	}
@@ -88,11 +89,14 @@ func (r *Report) CheckRange(at diag.Path, cidr netip.Prefix) netip.Prefix {
 	return cidr.Masked()
 }
 
-// CheckRanges is CheckRange for a list.
+// CheckRanges is CheckRange for a list, which may hold only the families that the cluster has.
 func (r *Report) CheckRanges(at diag.Path, cidrs []netip.Prefix) []netip.Prefix {
 	masked := make([]netip.Prefix, len(cidrs))
 	for i, cidr := range cidrs {
 		masked[i] = r.CheckRange(at.Index(i), cidr)
+		if cidr.Addr().Is6() && !r.IPFamily.HasIPv6() {
+			r.Errorf(at.Index(i), "%s is an IPv6 range, and the cluster has only IPv4", cidr).WithHint("leave it out, or set network.ipFamily")
+		}
 	}
 	return masked
 }

@@ -33,7 +33,7 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 	if !report.Given(diag.At("machines", "os")) {
 		s.Machines.OS = distro.Names(true)[0]
 	}
-	p.Network = network.Plan(report, s.Network, network.Layout{})
+	p.Network = network.Plan(report, s.Network, network.Layout{IPv6: spec.IPv6})
 	network.PlanNAT(report, &s, &p.Network, nil)
 
 	hooks := c.evaluatePlugins()

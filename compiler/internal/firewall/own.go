@@ -44,11 +44,11 @@ func ownGroup(report *check.Report, r *role.Role) *plan.SecurityGroup {
 		for _, cidr := range report.CheckRanges(at.Field("cidrs"), s.CIDRs) {
 			fromRange := rule
 			fromRange.CIDR = cidr
-			Add(own, fromRange)
+			Add(own, InFamilies(report.IPFamily, fromRange)...)
 		}
 		for _, id := range s.SecurityGroupIDs {
 			rule.Group = plan.Existing(id)
-			Add(own, rule)
+			Add(own, InFamilies(report.IPFamily, rule)...)
 		}
 	}
 	if len(own.Rules) > 0 {

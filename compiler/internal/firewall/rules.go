@@ -11,6 +11,7 @@ import (
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 const (
@@ -39,6 +40,19 @@ func FromRanges(cidrs []netip.Prefix, port int, reason string) []plan.Rule {
 		rules = append(rules, plan.Rule{Protocol: "tcp", FromPort: port, ToPort: port, CIDR: cidr, Reason: reason})
 	}
 	return rules
+}
+
+// InFamilies returns a rule for each family of its source. Only ICMP needs that: IPv6 has one of its own.
+func InFamilies(family spec.IPFamily, rule plan.Rule) []plan.Rule {
+	if rule.Protocol != "icmp" || !family.HasIPv6() || rule.CIDR.Addr().Is4() {
+		return []plan.Rule{rule}
+	}
+	overIPv6 := rule
+	overIPv6.Protocol = "icmpv6"
+	if rule.Group != nil {
+		return []plan.Rule{rule, overIPv6}
+	}
+	return []plan.Rule{overIPv6}
 }
 
 // Add drops a rule that the group has under another reason, since EC2 refuses duplicates.

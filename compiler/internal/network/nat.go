@@ -34,6 +34,7 @@ func PlanNAT(report *check.Report, cluster *spec.Cluster, n *plan.Network, etcd 
 	default:
 		v.routeThroughNAT(private, etcd)
 	}
+	v.planEgressOnlyGateway()
 }
 
 func (v *vpc) routeThroughNAT(private []*plan.Subnet, etcd []plan.EtcdMember) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 const (
@@ -41,8 +42,12 @@ func (v *vpc) planRanges() {
 		v.planPodRange()
 		ranges = append(ranges, namedRange{Field("podCIDR"), "the pod range", n.PodCIDR})
 	}
-	v.planServiceRange()
-	ranges = append(ranges, namedRange{Field("serviceCIDR"), "the service range", n.ServiceCIDR})
+	if n.IPFamily == spec.IPv6 {
+		v.report.Refuse(Field(), "with IPv6, EKS chooses the service range itself", "serviceCIDR", "dnsServiceIP")
+	} else {
+		v.planServiceRange()
+		ranges = append(ranges, namedRange{Field("serviceCIDR"), "the service range", n.ServiceCIDR})
+	}
 
 	for i, later := range ranges {
 		v.checkRoutable(later)

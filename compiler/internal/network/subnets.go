@@ -27,7 +27,7 @@ func (v *vpc) planSubnets() {
 	s, n := v.spec, v.plan
 	if v.layout.NoVPC {
 		v.report.Refuse(Field(), "every machine exists already, so kac makes no network",
-			"takenCIDRs", "internetGatewayID", "nat", "s3Endpoint", "privateLink")
+			"takenCIDRs", "internetGatewayID", "egressOnlyGatewayID", "nat", "s3Endpoint", "privateLink")
 		return
 	}
 	v.planVPC()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/software"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -122,13 +123,17 @@ func (m *machine) keepAuditLog(s spec.Audit, flags flagSet) map[string]spec.Comp
 func (m *machine) controllerManager() spec.Document {
 	flags := flagSet{
 		defaults: map[string]string{"profiling": "false", "flex-volume-plugin-dir": volumePluginDir},
-		fixed: map[string]string{
-			"node-cidr-mask-size":       strconv.Itoa(m.plan.Network.NodePrefixLength),
-			"cluster-signing-cert-file": pki + "ca-signer.crt",
-		},
+		fixed:    map[string]string{"cluster-signing-cert-file": pki + "ca-signer.crt"},
 		reserved: reserve("kubeconfig cluster-signing-key-file service-account-private-key-file", map[string]string{
 			"cluster-cidr": "network.podCIDR", "service-cluster-ip-range": "network.serviceCIDR", "node-cidr-mask-size": "network.nodePrefixLength",
 		}),
+	}
+	if share := strconv.Itoa(m.plan.Network.NodePrefixLength); m.isDualStack() {
+		// With two families it refuses the flag that names none.
+		flags.fixed["node-cidr-mask-size-ipv4"], flags.fixed["node-cidr-mask-size-ipv6"] = share, strconv.Itoa(plan.IPv6ShareBits)
+		flags.reserved["node-cidr-mask-size-ipv4"] = "network.nodePrefixLength"
+	} else {
+		flags.fixed["node-cidr-mask-size"] = share
 	}
 	return m.component("controllerManager", m.spec.Kubernetes.ControllerManager, flags, nil)
 }

@@ -104,7 +104,7 @@ func (m *machine) clusterConfiguration() spec.Document {
 		"kubernetesVersion":         "v" + string(p.Version),
 		"controlPlaneEndpoint":      fmt.Sprintf("%s:%d", m.nameOrPlaceholder("KAC_API_HOST", p.NodeEndpoint.Host), p.NodeEndpoint.Port),
 		"certificateValidityPeriod": fmt.Sprintf("%dh0m0s", p.Credentials.CertificateValidityDays*24),
-		"networking":                spec.Document{"podSubnet": p.Network.PodCIDR.String(), "serviceSubnet": p.Network.ServiceCIDR.String()},
+		"networking":                spec.Document{"podSubnet": p.Network.PodRanges(), "serviceSubnet": p.Network.ServiceRanges()},
 		"etcd": spec.Document{"external": spec.Document{
 			"endpoints": p.Etcd.Endpoints, "caFile": pki + "etcd-ca.crt", "certFile": pki + "etcd-client.crt", "keyFile": pki + "etcd-client.key",
 		}},

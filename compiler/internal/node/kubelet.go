@@ -27,6 +27,9 @@ func (m *machine) runKubelet(taints []spec.Taint) {
 	m.set("KAC_API_HOST", m.plan.NodeEndpoint.Host)
 	m.env["KAC_API_PORT"] = strconv.Itoa(m.plan.NodeEndpoint.Port)
 	m.awaitKubeProxy()
+	if m.isDualStack() {
+		m.env["KAC_DUAL_STACK"] = "yes"
+	}
 
 	flags := flagSet{
 		fixed: map[string]string{

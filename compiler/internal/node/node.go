@@ -157,6 +157,8 @@ func (m *machine) has(d duty) bool { return slices.Contains(m.duties, d) }
 // isNode reports whether the machine runs a kubelet.
 func (m *machine) isNode() bool { return m.has(controllerDuty) || m.has(workerDuty) }
 
+func (b *Builder) isDualStack() bool { return b.plan.Network.IPFamily == spec.DualStack }
+
 // inStack sets up a machine that CloudFormation starts. credentials names its role's folder in S3.
 func (m *machine) inStack(credentials string, disks []plan.Disk) {
 	m.env["KAC_HOME"] = "stack"

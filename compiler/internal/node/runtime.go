@@ -10,7 +10,11 @@ import (
 func (m *machine) configureRuntime() {
 	r := m.role
 	m.masks = m.os.RuntimeMasks
-	m.Write("/etc/sysctl.d/50-kac.conf", "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n")
+	kernel := "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n"
+	if m.isDualStack() {
+		kernel += "net.ipv6.conf.all.forwarding = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n"
+	}
+	m.Write("/etc/sysctl.d/50-kac.conf", kernel)
 	// Else networkd gives a pod network's devices new addresses after the other nodes have learnt the first ones.
 	m.Write("/etc/systemd/network/50-kac-pods.link",
 		"[Match]\nOriginalName=flannel* cni* veth* cali* vxlan* cilium* lxc*\n\n[Link]\nMACAddressPolicy=none\n")

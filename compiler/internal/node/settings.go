@@ -20,7 +20,9 @@ func (m *machine) checkSettings() {
 	settings.CheckNode(m.report, n)
 	if m.has(controllerDuty) {
 		settings.CheckControlPlane(m.report, k, m.kubernetes.At)
-		settings.CheckPodRange(m.report, k, m.plan.Network.PodCIDR)
+		if !m.isDualStack() { // There kubeadm reads the size of a node's share.
+			settings.CheckPodRange(m.report, k, m.plan.Network.PodCIDR)
+		}
 		settings.CheckEtcd(m.report, versions.Etcd, m.spec.Etcd.Flags, diag.At("etcd", "flags").Field)
 	}
 }

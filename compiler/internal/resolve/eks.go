@@ -21,7 +21,7 @@ func (r *resolver) eks() {
 	// The template leaves these to EKS.
 	r.derive(at.Field("support"), "extended")
 	if e.PublicAccess {
-		r.derive(at.Field("publicAccessCIDRs"), everyone)
+		r.derive(at.Field("publicAccessCIDRs"), r.plan.Network.Everyone())
 	}
 	if e.AutoMode != nil {
 		r.state(at.Field("autoMode", "nodePools"), e.AutoMode.NodePools)

@@ -167,6 +167,9 @@ func (r *resolver) network() {
 	for _, subnet := range n.Subnets {
 		zones = append(zones, subnet.Zone)
 		r.derive(at.Field("subnets", subnet.Name), spec.Subnet{Zone: subnet.Zone, CIDR: subnet.CIDR, Kind: subnet.Kind})
+		if subnet.IPv6 != nil && n.CreateVPC {
+			r.derive(at.Field("subnets", subnet.Name, "ipv6Index"), &subnet.IPv6.Index)
+		}
 	}
 	r.derive(at.Field("zones"), slices.Compact(sorted.Copy(zones)))
 }

@@ -1,15 +1,12 @@
 package resolve
 
 import (
-	"net/netip"
 	"slices"
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
-
-var everyone = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
 
 func (r *resolver) etcd() {
 	at, all := diag.At("etcd"), r.plan.Etcd.Members
@@ -61,7 +58,7 @@ func (r *resolver) endpoints() {
 		}
 		allowed := r.plan.Network.CIDRs
 		if endpoint.Public {
-			allowed = everyone
+			allowed = r.plan.Network.Everyone()
 		}
 		r.state(at.Field("allowedCIDRs"), allowed)
 		if i := slices.IndexFunc(r.plan.LoadBalancers, func(lb plan.LoadBalancer) bool { return lb.Name == endpoint.LoadBalancer }); s.Existing == nil && i >= 0 {

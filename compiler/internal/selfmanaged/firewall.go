@@ -43,7 +43,8 @@ func (c *cluster) planFirewall(fromPlugins []firewall.NodeRule) {
 	rules = append(rules, fromPlugins...)
 	for _, r := range rules {
 		if c.securityGroup(string(r.From)) != nil {
-			c.admit(string(r.To), plan.Rule{Protocol: r.Protocol, FromPort: r.FromPort, ToPort: r.ToPort, Group: plan.Ref(plan.KindSecurityGroup, string(r.From)), Reason: r.Reason})
+			rule := plan.Rule{Protocol: r.Protocol, FromPort: r.FromPort, ToPort: r.ToPort, Group: plan.Ref(plan.KindSecurityGroup, string(r.From)), Reason: r.Reason}
+			c.admit(string(r.To), firewall.InFamilies(c.report.IPFamily, rule)...)
 		}
 	}
 	c.admitAPIClients()
@@ -79,13 +80,16 @@ func (c *cluster) admitAPIClients() {
 		switch {
 		case s.AllowedCIDRs != nil:
 		case endpoint.Public:
-			allowed = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+			allowed = c.plan.Network.Everyone()
 		default:
 			allowed = c.plan.Network.CIDRs
 		}
 		switch {
 		case declared && s.Existing == nil:
 			c.admit("lb-"+endpoint.LoadBalancer, firewall.FromRanges(allowed, endpoint.Port, "People reach the API")...)
+			// An address that admits no one would only keep clients waiting before they try the other.
+			i := slices.IndexFunc(c.plan.LoadBalancers, func(lb plan.LoadBalancer) bool { return lb.Name == endpoint.LoadBalancer })
+			c.plan.LoadBalancers[i].DualStack = slices.ContainsFunc(allowed, func(cidr netip.Prefix) bool { return cidr.Addr().Is6() })
 		case declared && s.Existing.TargetGroupARN != "":
 			c.admit(plan.ControllersGroup, firewall.FromRanges(allowed, plan.APIServerPort, "An existing load balancer forwards to API servers")...)
 		}

@@ -134,3 +134,20 @@ func (c *cluster) addHost(r *role.Role, at diag.Path, s spec.ExistingHost, prefi
 	c.plan.Hosts = append(c.plan.Hosts, host)
 	return host
 }
+
+// checkHostsNeedNoIPv6 refuses a node that the pod network could not reach: the firewall admits a host by its one address.
+func (c *cluster) checkHostsNeedNoIPv6() {
+	if !c.plan.Network.IPFamily.HasIPv6() {
+		return
+	}
+	refuse := func(at diag.Path) {
+		c.report.Errorf(at, "every node of a dual-stack cluster needs an IPv6 address, and kac knows only the IPv4 one of an existing host").
+			WithNote(network.Field("ipFamily"), "the family is set here")
+	}
+	if c.onHosts() {
+		refuse(controllersField("hosts"))
+	}
+	for _, name := range sorted.Keys(c.spec.StaticWorkers) {
+		refuse(diag.At("staticWorkers", name))
+	}
+}

@@ -56,11 +56,15 @@ func (c *cluster) checkOS(r *role.Role) bool {
 // checkPodCapacity counts nodes against the shares of the pod range: a node without one never becomes Ready.
 func (c *cluster) checkPodCapacity() {
 	n := c.plan.Network
-	if n.NodePrefixLength < n.PodCIDR.Bits() {
+	at, pods, share := network.Field("podCIDR"), n.PodCIDR, n.NodePrefixLength
+	hint := "use a larger network.podCIDR, such as 100.64.0.0/12, or a longer network.nodePrefixLength"
+	if n.PodIPv6CIDR.IsValid() && plan.IPv6ShareBits-n.PodIPv6CIDR.Bits() < share-pods.Bits() {
+		at, pods, share, hint = network.Field("podIPv6CIDR"), n.PodIPv6CIDR, plan.IPv6ShareBits, "use a larger network.podIPv6CIDR"
+	}
+	if share < pods.Bits() {
 		return
 	}
 	least, most := len(c.plan.Hosts), len(c.plan.Hosts)
-	at := network.Field("podCIDR")
 	var largest *plan.Group
 	for _, g := range c.plan.Groups() {
 		if g.At[0] == "etcd" {
@@ -71,18 +75,18 @@ func (c *cluster) checkPodCapacity() {
 			largest = g
 		}
 	}
-	shares := 1 << (n.NodePrefixLength - n.PodCIDR.Bits())
+	shares := 1 << (share - pods.Bits())
 	var d *diag.Diagnostic
 	switch {
 	case least > shares:
-		d = c.report.Errorf(at, "%s has room for %d nodes of a /%d each, and the cluster starts with %d", n.PodCIDR, shares, n.NodePrefixLength, least)
+		d = c.report.Errorf(at, "%s has room for %d nodes of a /%d each, and the cluster starts with %d", pods, shares, share, least)
 	case most > shares:
-		d = c.report.Warnf(at, "%s has room for %d nodes of a /%d each, and the cluster can grow to %d", n.PodCIDR, shares, n.NodePrefixLength, most)
+		d = c.report.Warnf(at, "%s has room for %d nodes of a /%d each, and the cluster can grow to %d", pods, shares, share, most)
 	default:
 		return
 	}
 	if largest != nil {
 		d.WithNote(largest.At, "the largest group has up to %d", largest.Max)
 	}
-	d.WithHint("use a larger network.podCIDR, such as 100.64.0.0/12, or a longer network.nodePrefixLength")
+	d.WithHint("%s", hint)
 }

@@ -34,7 +34,8 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 	c.checkVersion(diag.At("kubernetes", "version"), s.Kubernetes.Version)
 	c.refuseEKSFields()
 
-	p.Network = network.Plan(report, s.Network, network.Layout{PodRange: true, EtcdSubnets: true, NoVPC: c.needsNoVPC()})
+	p.Network = network.Plan(report, s.Network, network.Layout{PodRange: true, EtcdSubnets: true, NoVPC: c.needsNoVPC(), IPv6: spec.DualStack})
+	c.checkHostsNeedNoIPv6()
 	c.planEtcdMembers()
 	c.planEndpoints()
 	network.PlanNAT(report, &s, &p.Network, p.Etcd.Members)

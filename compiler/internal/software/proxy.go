@@ -23,10 +23,17 @@ func Proxy(cluster *spec.Cluster, p *plan.Plan) *plan.Proxy {
 func noProxy(cluster *spec.Cluster, p *plan.Plan) []string {
 	n, domain := p.Network, p.Region+"."+p.Partition.DNSSuffix
 	direct := []string{"localhost", "127.0.0.1", "169.254.169.254", ".internal", ".svc", ".cluster.local"}
-	for _, cidr := range append(slices.Clip(n.CIDRs), n.PodCIDR, n.ServiceCIDR) {
+	for _, cidr := range append(slices.Clip(n.CIDRs), n.PodCIDR, n.ServiceCIDR, n.PodIPv6CIDR, n.ServiceIPv6CIDR) {
 		if cidr.IsValid() {
 			direct = append(direct, cidr.String())
 		}
+	}
+	if n.IPFamily.HasIPv6() {
+		direct = append(direct, "::1")
+	}
+	if n.IPFamily == spec.IPv6 {
+		// EKS takes the service range from here, and AWS the addresses of its metadata service and of the Pod Identity agent.
+		direct = append(direct, "fc00::/7")
 	}
 	for _, host := range cluster.Controllers.Hosts {
 		direct = append(direct, host.PrivateAddress.String())

@@ -45,8 +45,8 @@ func controllerFacts(p *plan.Plan) cfn.Object {
 		"etcdAddresses":     addresses,
 		"etcdCount":         len(p.Etcd.Members),
 		"kubernetesVersion": string(p.Version),
-		"podCIDR":           p.Network.PodCIDR.String(),
-		"serviceCIDR":       p.Network.ServiceCIDR.String(),
+		"podCIDR":           p.Network.PodRanges(),
+		"serviceCIDR":       p.Network.ServiceRanges(),
 	}
 	if p.Issuer != nil {
 		if host, known := p.Issuer.Host.Literal(); known {

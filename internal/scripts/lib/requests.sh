@@ -22,10 +22,18 @@ is_for_node() { is_plain && [[ $(request -noout -subject -nameopt RFC2253) == "s
 
 # requested_names prints one a line. A name may hold a line end, so it fails unless the extensions are one line of plain names.
 requested_names() {
-  local text name='(DNS|IP Address):[A-Za-z0-9.-]+' line=$' *\n *'
+  local text name='(DNS:[A-Za-z0-9.-]+|IP Address:[0-9A-F.:]+)' line=$' *\n *'
   text=$(request -noout -text -reqopt no_header,no_version,no_subject,no_pubkey,no_attributes,no_sigdump) &&
     [[ $text =~ ^\ *Requested\ Extensions:${line}X509v3\ Subject\ Alternative\ Name:$line($name(,\ $name)*)$ ]] &&
     echo "${BASH_REMATCH[1]//, /$'\n'}"
+}
+
+# in_full ADDRESS spells an IPv6 address as OpenSSL does: all eight groups, in capitals.
+in_full() {
+  local address=${1/%::/::0} zeros=:0:0:0:0:0:0 colons
+  colons=${address//[^:]/}
+  address=${address/::/${zeros:0:2*(8-${#colons})}:}
+  echo "${address^^}"
 }
 
 # own_names NODE asks the roster and EC2. The Node's addresses prove nothing, since its kubelet can write them.
@@ -39,6 +47,7 @@ own_names() {
   done <<<"$(hosts)"
   answer=$(aws_query ec2 2016-11-15 DescribeInstances "${filter[@]}" Filter.2.Name=vpc-id "Filter.2.Value.1=$KAC_VPC") || return
   tr '<' '\n' <<<"$answer" | sed -nE 's/^(instanceId|privateDnsName|dnsName|publicDnsName)>/DNS:/p; s/^(privateIpAddress|ipAddress|publicIp)>/IP Address:/p'
+  for address in $(tr '<' '\n' <<<"$answer" | sed -n 's/^ipv6Address>//p'); do echo "IP Address:$(in_full "$address")"; done
 }
 
 # judge_serving NODE

@@ -55,6 +55,7 @@ type Cloud struct {
 	resources  map[string]*resource // by physical ID
 	instances  []*Instance          // in launch order, terminated ones too
 	interfaces map[netip.Addr][]string
+	ipv6       map[netip.Addr]netip.Addr // of the interfaces that have one, by their IPv4 address
 	taken      map[netip.Addr]bool
 	objects    map[string]object // by bucket/key
 	granted    []ingress         // by requests, not by stacks
@@ -68,7 +69,7 @@ func New(host *machine.Host, region string) (*Cloud, error) {
 	c := &Cloud{
 		region: region, host: host, deployer: newIdentity(""), registryLogin: "AWS:" + randomHex(32),
 		stacks: map[string]*stack{}, exports: map[string]string{}, resources: map[string]*resource{},
-		interfaces: map[netip.Addr][]string{}, taken: map[netip.Addr]bool{}, objects: map[string]object{},
+		interfaces: map[netip.Addr][]string{}, ipv6: map[netip.Addr]netip.Addr{}, taken: map[netip.Addr]bool{}, objects: map[string]object{},
 	}
 	return c, errors.Join(
 		serve(metadataPort, &http.Server{Handler: http.HandlerFunc(c.serveMetadata), ConnContext: c.limitHops}),

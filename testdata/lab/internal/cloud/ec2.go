@@ -89,10 +89,15 @@ type instanceDescription struct {
 	Groups    []groupReference `xml:"groupSet>item"`
 	Tags      []ec2Tag         `xml:"tagSet>item"`
 	Interface struct {
-		Status  string `xml:"status"`
-		Index   int    `xml:"attachment>deviceIndex"`
-		Address string `xml:"privateIpAddressesSet>item>privateIpAddress"`
+		Status  string   `xml:"status"`
+		Index   int      `xml:"attachment>deviceIndex"`
+		Address string   `xml:"privateIpAddressesSet>item>privateIpAddress"`
+		IPv6    *ipv6Set `xml:"ipv6AddressesSet"`
 	} `xml:"networkInterfaceSet>item"`
+}
+
+type ipv6Set struct {
+	Address string `xml:"item>ipv6Address"`
 }
 
 // describeInstances lists terminated instances too, as EC2 does for an hour.
@@ -112,6 +117,9 @@ func (c *Cloud) describeInstances(q request) (any, *fault) {
 			Subnet: i.subnetID, VPC: i.vpcID, Tags: tagSet(i.tags),
 		}
 		d.Interface.Status, d.Interface.Address = "in-use", d.Address
+		if i.IPv6.IsValid() {
+			d.Interface.IPv6 = &ipv6Set{i.IPv6.String()}
+		}
 		if i.terminated {
 			d.State = "terminated"
 		}

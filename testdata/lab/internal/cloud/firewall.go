@@ -7,8 +7,8 @@ import (
 )
 
 type ingress struct {
-	GroupID, SourceSecurityGroupID, CidrIP, IPProtocol string
-	FromPort, ToPort                                   int
+	GroupID, SourceSecurityGroupID, CidrIP, CidrIPv6, IPProtocol string
+	FromPort, ToPort                                             int
 }
 
 func (c *Cloud) ingressRules() []ingress {
@@ -27,34 +27,48 @@ func (c *Cloud) ingressRules() []ingress {
 
 // filter turns the security groups into nftables rules. Like them it keeps state, and drops without a word.
 func (c *Cloud) filter() error {
+	// Load balancers have their addresses in the sandbox itself, and only IPv4 ones.
+	lines := append([]string{"flush ruleset"}, c.table("ip", "forward", "input", "output")...)
+	if len(c.ipv6) > 0 {
+		lines = append(lines, c.table("ip6", "forward")...)
+	}
+	return c.host.Filter(strings.Join(lines, "\n") + "\n")
+}
+
+// table holds the rules of one family, by nftables' name for it. A rule that names a group is in both.
+func (c *Cloud) table(family string, hooks ...string) []string {
 	members := map[string][]string{}
 	var guarded []string
 	for ip, groups := range c.interfaces {
+		if family == "ip6" {
+			if ip = c.ipv6[ip]; !ip.IsValid() {
+				continue
+			}
+		}
 		guarded = append(guarded, ip.String())
 		for _, group := range groups {
 			members[group] = append(members[group], ip.String())
 		}
 	}
 
-	lines := []string{"flush ruleset", "table ip groups {", "chain ingress {", "ct state established,related accept"}
+	lines := []string{"table " + family + " groups {", "chain ingress {", "ct state established,related accept"}
 	for _, rule := range c.ingressRules() {
 		to, from := members[rule.GroupID], members[rule.SourceSecurityGroupID]
-		if rule.CidrIP != "" {
-			from = []string{rule.CidrIP}
+		if cidr := map[string]string{"ip": rule.CidrIP, "ip6": rule.CidrIPv6}[family]; cidr != "" {
+			from = []string{cidr}
 		}
 		if len(to) > 0 && len(from) > 0 {
-			lines = append(lines, fmt.Sprintf("ip daddr %s ip saddr %s %s accept", set(to), set(from), rule.match()))
+			lines = append(lines, fmt.Sprintf("%[1]s daddr %[2]s %[1]s saddr %[3]s %[4]s accept", family, set(to), set(from), rule.match()))
 		}
 	}
 	if len(guarded) > 0 {
-		lines = append(lines, "ip daddr "+set(guarded)+" drop")
+		lines = append(lines, family+" daddr "+set(guarded)+" drop")
 	}
 	lines = append(lines, "}")
-	// Load balancers have their addresses in the sandbox itself.
-	for _, hook := range []string{"forward", "input", "output"} {
+	for _, hook := range hooks {
 		lines = append(lines, fmt.Sprintf("chain %s { type filter hook %[1]s priority 0; jump ingress; }", hook))
 	}
-	return c.host.Filter(strings.Join(append(lines, "}\n"), "\n"))
+	return append(lines, "}")
 }
 
 func set(addresses []string) string {
@@ -68,7 +82,9 @@ func (rule ingress) match() string {
 	case "tcp", "udp":
 		return fmt.Sprintf("%s dport %d-%d", rule.IPProtocol, rule.FromPort, rule.ToPort)
 	case "icmp":
-		return "ip protocol 1"
+		return "meta l4proto 1"
+	case "icmpv6":
+		return "meta l4proto 58"
 	}
-	return "ip protocol " + rule.IPProtocol
+	return "meta l4proto " + rule.IPProtocol
 }

@@ -63,6 +63,7 @@ type launchTemplate struct {
 		NetworkInterfaces   []struct {
 			NetworkInterfaceID string
 			Groups             []string
+			IPv6AddressCount   int
 		}
 	}
 }
@@ -156,6 +157,11 @@ func (c *Cloud) assemble(group *resource) (*Instance, error) {
 	}
 	if i.Machine, err = c.host.New(i.ID, c.privateName(ip), ip, userData); err != nil {
 		return nil, err
+	}
+	if data.NetworkInterfaces[0].IPv6AddressCount > 0 {
+		if err := c.assignIPv6(i); err != nil {
+			return nil, err
+		}
 	}
 	return i, c.attachNew(i, data.BlockDeviceMappings)
 }

@@ -66,6 +66,9 @@ func (c *Cloud) metadata(i *Instance) map[string]string {
 		"placement/availability-zone": i.Zone,
 		"placement/region":            c.region,
 	}
+	if i.IPv6.IsValid() {
+		values["ipv6"] = i.IPv6.String()
+	}
 	if i.group != nil {
 		values["autoscaling/target-lifecycle-state"] = "InService"
 	}

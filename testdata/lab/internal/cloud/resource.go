@@ -172,6 +172,8 @@ func (c *Cloud) create(r *resource) (err error) {
 		r.attributes["Arn"] = "arn:aws:s3:::" + r.id
 	case "AWS::IAM::Role":
 		r.attributes["Arn"] = "arn:aws:iam::" + account + ":role/" + r.id
+	case "AWS::EC2::VPCCidrBlock":
+		c.resources[read[struct{ VpcID string }](r).VpcID].attributes[ipv6RangesAttribute] = vpcIPv6Range
 	case "AWS::EC2::EIP":
 		r.attributes["AllocationId"] = "eipalloc-" + randomHex(17)
 	case securityGroupType:
@@ -195,8 +197,8 @@ func (c *Cloud) create(r *resource) (err error) {
 }
 
 type subnet struct {
-	AvailabilityZone, VpcID string
-	CidrBlock               netip.Prefix
+	AvailabilityZone, VpcID  string
+	CidrBlock, IPv6CidrBlock netip.Prefix
 }
 
 type networkInterface struct {

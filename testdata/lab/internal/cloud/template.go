@@ -103,10 +103,16 @@ func call(s scope, function string, argument any) (any, error) {
 	var first, second string
 	var list []string
 	var index json.Number
+	var count, bits int
 	variables := map[string]string{}
 	switch {
 	case function == "Ref" && convert(argument, &first) == nil:
 		return s.ref(first)
+	case function == "Fn::GetAtt" && unpack(argument, &first, &second) && second == ipv6RangesAttribute:
+		value, err := s.attribute(first, second)
+		return []string{value}, err
+	case function == "Fn::Cidr" && unpack(argument, &first, &count, &bits):
+		return cutRange(s, first, count, bits)
 	case function == "Fn::GetAtt" && unpack(argument, &first, &second):
 		return s.attribute(first, second)
 	case function == "Fn::ImportValue" && convert(argument, &first) == nil:

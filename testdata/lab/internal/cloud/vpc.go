@@ -83,7 +83,7 @@ func (c *Cloud) describeSecurityGroups(q request) (any, *fault) {
 		facts := map[string]string{"group-id": r.id, "group-name": p.GroupName, "vpc-id": p.VpcID, "ip-permission.group-id": ""}
 		passes := q.passes(r.tags(), facts)
 		for _, rule := range rules {
-			if rule.GroupID != r.id {
+			if rule.GroupID != r.id || rule.CidrIPv6 != "" { // the cloud controller reads no IPv6 range
 				continue
 			}
 			described := permission{Protocol: rule.IPProtocol, FromPort: rule.FromPort, ToPort: rule.ToPort, Ranges: []cidr{{rule.CidrIP}}}

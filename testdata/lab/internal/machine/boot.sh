@@ -1,6 +1,7 @@
 #!/bin/sh
 # The first process of a machine, in its new namespaces: what firmware and an initramfs would do.
-# $1 is the machine's folder. The environment holds LAYERS, ADDRESS, ROUTER, HOST, CGROUPS and IGNITION.
+# $1 is the machine's folder. The environment holds LAYERS, ADDRESS, ROUTER, HOST, CGROUPS and IGNITION,
+# and for a machine with IPv6 also IPV6_ADDRESS and IPV6_ROUTER.
 cd "$1" || exit
 root=$PWD/root
 mkdir -p root boot disk/upper disk/work disk/containerd disk/kubelet
@@ -61,6 +62,10 @@ address add $ADDRESS/32 dev eth0
 route add default via $ROUTER dev eth0 onlink
 route add prohibit 169.254.0.0/16
 END
+if [ -n "$IPV6_ADDRESS" ]; then
+	chroot root ip address add "$IPV6_ADDRESS/128" dev eth0 nodad
+	chroot root ip -6 route add default via "$IPV6_ROUTER" dev eth0
+fi
 chroot root hostname "$HOST"
 
 if [ -e config.ign ]; then

@@ -21,6 +21,9 @@ import (
 // Router is the sandbox's address on every link. It is of a range that is kept for documentation.
 var Router = netip.MustParseAddr("192.0.2.1")
 
+// ipv6Router is its address on the link of a machine that has IPv6.
+const ipv6Router = "fe80::1"
+
 // image holds all that a machine has beyond the Debian root, before its user data runs.
 //
 //go:embed image
@@ -70,6 +73,11 @@ func NewHost(box sandbox.Sandbox, root, ignition string, environment []string) (
 // AddAddress lets the sandbox listen and call at another address.
 func (h *Host) AddAddress(ip netip.Addr) error {
 	return h.ip(fmt.Sprintf("address add %s dev lo", ip))
+}
+
+func (h *Host) routeIPv6(ip netip.Addr, link string) error {
+	return errors.Join(os.WriteFile("/proc/sys/net/ipv6/conf/all/forwarding", []byte("1"), 0),
+		h.ip(fmt.Sprintf("address add %s/64 dev %s nodad", ipv6Router, link), fmt.Sprintf("route replace %s dev %s", ip, link)))
 }
 
 // Filter loads an nftables script. All traffic between machines passes its forward hook.

@@ -34,6 +34,7 @@ const (
 type Machine struct {
 	Hostname string
 	IP       netip.Addr
+	IPv6     netip.Addr // a second address, if it is set before Start
 	host     *Host
 	dir      string
 
@@ -103,6 +104,9 @@ func (m *Machine) Start() error {
 		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LAYERS=" + h.layer + ":" + h.root, "ADDRESS=" + m.IP.String(), "ROUTER=" + Router.String(),
 		"HOST=" + m.shortName(), "CGROUPS=" + strings.Join(hierarchies, " "), "IGNITION=" + h.ignition,
 	}
+	if m.IPv6.IsValid() {
+		cmd.Env = append(cmd.Env, "IPV6_ADDRESS="+m.IPv6.String(), "IPV6_ROUTER="+ipv6Router)
+	}
 	cmd.Stdout, cmd.Stderr = console, console
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC}
 	proceed, err := cmd.StdinPipe()
@@ -126,6 +130,9 @@ func (m *Machine) Start() error {
 		fmt.Sprintf("link add %s type veth peer name eth0 netns %d", link, b.init.Pid),
 		fmt.Sprintf("link set %s up", link),
 		fmt.Sprintf("route replace %s dev %s src %s", m.IP, link, Router)))
+	if err == nil && m.IPv6.IsValid() {
+		err = h.routeIPv6(m.IPv6, link)
+	}
 	if err == nil {
 		_, err = fmt.Fprintln(proceed)
 	}

@@ -14,7 +14,7 @@ import (
 
 type object = map[string]any
 
-// delegateToBridge is Flannel's CNI plugin: it hands the subnet that flanneld has leased to the bridge plugin.
+// delegateToBridge is Flannel's CNI plugin: it hands the subnets that flanneld has leased to the bridge plugin.
 func delegateToBridge() error {
 	var given struct {
 		CNIVersion, Name string
@@ -32,13 +32,22 @@ func delegateToBridge() error {
 		name, value, _ := strings.Cut(line, "=")
 		settings[strings.TrimPrefix(name, "FLANNEL_")] = value
 	}
-	subnet, err := netip.ParsePrefix(settings["SUBNET"])
-	if err != nil {
-		return fmt.Errorf("flanneld's lease: %w", err)
+	families := []string{""}
+	if settings["IPV6_SUBNET"] != "" {
+		families = append(families, "IPV6_")
+	}
+	var ranges [][]object
+	var routes []object
+	for _, family := range families {
+		subnet, err := netip.ParsePrefix(settings[family+"SUBNET"])
+		if err != nil {
+			return fmt.Errorf("flanneld's lease: %w", err)
+		}
+		ranges, routes = append(ranges, []object{{"subnet": subnet.Masked()}}), append(routes, object{"dst": settings[family+"NETWORK"]})
 	}
 	config := object{
 		"cniVersion": given.CNIVersion, "name": given.Name, "type": "bridge", "isGateway": true, "mtu": json.Number(settings["MTU"]),
-		"ipam": object{"type": "host-local", "subnet": subnet.Masked(), "routes": []object{{"dst": settings["NETWORK"]}}},
+		"ipam": object{"type": "host-local", "ranges": ranges, "routes": routes},
 	}
 	maps.Copy(config, given.Delegate)
 	text, err := json.Marshal(config)
