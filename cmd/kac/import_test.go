@@ -269,7 +269,7 @@ func TestImportEksctl(t *testing.T) {
 		{`iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", username: "a:{{SessionName}}", groups: [b]}]`, `eks.accessEntries.a.username = "a:{{SessionName}}"`, ``},
 		{`vpc: {id: "${VPC:-vpc-0a1b2c3d}"}`, ``, `error: .*never filled in(?s:.*)envsubst leaves this form`},
 		{`outpost: {controlPlaneOutpostARN: a}`, ``, `error: outpost: `},
-		{`karpenter: {version: 1.0.0}, kubernetesNetworkConfig: {ipFamily: IPv6}`, ``, `(?s)karpenter: no equivalent.*IPv4 only`},
+		{`karpenter: {version: 1.0.0}, kubernetesNetworkConfig: {ipFamily: IPv6}`, `network.ipFamily = "ipv6"; network.serviceCIDR = `, `karpenter: no equivalent`},
 	})
 }
 

@@ -81,7 +81,7 @@ func (s *stack) eksCluster() {
 		"Version":                    string(s.plan.Version),
 		"RoleArn":                    s.eksRole("ClusterRole", serviceTrust("eks.amazonaws.com", "sts:TagSession"), e.Role),
 		"ResourcesVpcConfig":         network,
-		"KubernetesNetworkConfig":    cfn.Object{"ServiceIpv4Cidr": s.plan.Network.ServiceCIDR.String()},
+		"KubernetesNetworkConfig":    s.eksAddresses(),
 		"AccessConfig":               cfn.Object{"AuthenticationMode": "API", "BootstrapClusterCreatorAdminPermissions": e.CreatorIsAdmin},
 		"BootstrapSelfManagedAddons": e.PreinstalledAddons,
 	}

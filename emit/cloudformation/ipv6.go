@@ -65,3 +65,16 @@ func (s *stack) egressOnlyGateway() any {
 	}
 	return cfn.Ref(egressOnlyGatewayID)
 }
+
+// eksAddresses returns an EKS cluster's KubernetesNetworkConfig. For IPv6 it exports what EKS chooses, which nodes must be told.
+func (s *stack) eksAddresses() cfn.Object {
+	if s.plan.Network.IPFamily != spec.IPv6 {
+		return cfn.Object{"ServiceIpv4Cidr": s.plan.Network.ServiceCIDR.String()}
+	}
+	services := cfn.GetAtt(eksClusterID, "KubernetesNetworkConfig.ServiceIpv6Cidr")
+	s.export(plan.EKSServiceRangeOutput, "The range of service addresses", services)
+	// The range's first address ends in "::", and DNS has number 10. nodeadm works it out in the same way.
+	first := cfn.Object{"Fn::Select": cfn.List{0, cfn.Object{"Fn::Split": cfn.List{"/", services}}}}
+	s.export(plan.EKSDNSOutput, "The cluster DNS address", join(first, "a"))
+	return cfn.Object{"IpFamily": "ipv6"}
+}

@@ -254,7 +254,7 @@ func (h *holder) addMetadataOptions(options any) {
 func (h *holder) addIngress(rule any) {
 	protocol := strings.ToLower(show(at(rule, "IpProtocol")))
 	r := grant.Ingress{To: grant.LastPort}
-	r.Protocol = cmp.Or(map[string]string{"-1": grant.AnyProtocol, "1": "icmp", "6": "tcp", "17": "udp"}[protocol], protocol)
+	r.Protocol = cmp.Or(map[string]string{"-1": grant.AnyProtocol, "1": "icmp", "6": "tcp", "17": "udp", "58": "icmpv6"}[protocol], protocol)
 	switch from := numberAt(rule, "FromPort"); {
 	case r.Protocol == "tcp", r.Protocol == "udp":
 		r.From, r.To = from, numberAt(rule, "ToPort")
@@ -279,6 +279,9 @@ func publicRanges(cluster object) []string {
 	}
 	if ranges := texts(at(cluster, "ResourcesVpcConfig", "PublicAccessCidrs")); ranges != nil {
 		return ranges
+	}
+	if textAt(cluster, "KubernetesNetworkConfig", "IpFamily") == "ipv6" {
+		return []string{everyone, "::/0"}
 	}
 	return []string{everyone}
 }

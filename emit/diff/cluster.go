@@ -20,7 +20,9 @@ func (c *comparison) comparePlans() {
 	}
 	for _, change := range c.Plan {
 		switch {
-		case touchesAny("podCIDR", "serviceCIDR", "dnsServiceIP")(change):
+		case before.IPFamily == spec.IPv6 && change.Old == nil && touchesAny("serviceCIDR", "dnsServiceIP")(change):
+			// EKS chose the old ones, so no guard can compare them. The cluster's replacement is the finding.
+		case touchesAny("podCIDR", "serviceCIDR", "dnsServiceIP", "podIPv6CIDR", "serviceIPv6CIDR")(change):
 			c.find(hazard.RangeChanged, change.String())
 		case change.touches("cni") && change.Old != nil:
 			c.find(hazard.CNIChanged, change.String())

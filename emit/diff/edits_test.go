@@ -34,6 +34,8 @@ apiEndpoints: {default: {public: false, subnets: [a, b]}}
 etcd: {members: [{subnet: a, ip: 10.0.0.10}, {subnet: a, ip: 10.0.0.11}, {subnet: b, ip: 10.0.1.10}]}
 controllers: {subnets: [a, b]}
 nodePools: {general: {subnets: [a, b]}, batch: {subnets: [a, b]}}`
+	dualStack     = "network: {ipFamily: dual}"
+	ipv6          = "network: {ipFamily: ipv6}"
 	byIAM         = "kubernetes: {nodeJoin: iam}"
 	toIAM         = "kubernetes: {nodeJoin: iam, nodeJoinFrom: token}"
 	toToken       = "kubernetes: {nodeJoin: token, nodeJoinFrom: iam}"
@@ -202,6 +204,15 @@ var edits = []struct {
 	{name: "plugin's resource retyped", from: []string{plugin("{Type: AWS::SNS::Topic}")}, edit: plugin("{Type: AWS::SQS::Queue}"), verdict: Destructive, codes: "type-changed"},
 	{name: "plugin's named topic replaced", from: []string{plugin("{Type: AWS::SNS::Topic, Properties: {TopicName: a.fifo}}")}, edit: plugin("{Properties: {FifoTopic: true}}"),
 		verdict: Destructive, codes: "still-taken"},
+
+	{name: "to dual-stack", edit: dualStack, verdict: Destructive, codes: "*", rolls: allNodes, says: "podIPv6CIDR"},
+	{name: "from dual-stack", from: []string{dualStack}, edit: "network: {ipFamily: ipv4}", verdict: Destructive, codes: "*", rolls: allNodes, says: hazard.RangeChanged.Message},
+	{name: "IPv6 service range", from: []string{dualStack}, edit: `network: {serviceIPv6CIDR: "fd00:9::/112"}`, verdict: Destructive, codes: "range-changed", rolls: "controllers"},
+	{name: "a subnet's IPv6 range", from: []string{ownSubnets, dualStack}, edit: "network: {subnets: {spare: {ipv6Index: 9}}}", verdict: Destructive, codes: "may-be-replaced range-changed"},
+	{name: "a dual-stack cluster gains a subnet", from: []string{ownSubnets, dualStack}, edit: "network: {subnets: {another: {zone: us-west-2a, cidr: 10.0.9.0/24}}}", verdict: Changed},
+	{name: "an endpoint stops admitting IPv6", from: []string{dualStack, namedEndpoint}, edit: "apiEndpoints: {default: {allowedCIDRs: [0.0.0.0/0]}}", verdict: Changed, says: "dualstack"},
+	{name: "EKS: to IPv6", from: []string{onEKS}, edit: ipv6, verdict: Destructive, codes: "*", rolls: "*", says: hazard.EKSClusterLost.Message},
+	{name: "EKS: from IPv6", from: []string{onEKS, ipv6}, edit: "network: {ipFamily: ipv4}", verdict: Destructive, codes: "*", rolls: "*", says: hazard.EKSClusterLost.Message},
 
 	{name: "EKS: nothing", from: []string{onEKS}, verdict: Unchanged},
 	{name: "EKS: logs", from: []string{onEKS}, edit: "eks: {logs: [api]}", verdict: Changed},

@@ -30,6 +30,7 @@ func (c *comparison) judgeTraffic(e edit, before, after object) {
 		c.judgePrivateLink(e, before, after)
 	case subnetType:
 		c.judgeAdoptedRange(e, after)
+		c.judgeIPv6Range(e)
 	case "AWS::Route53::RecordSet":
 		c.judgeRecord(e, before, after)
 	case groupType:
@@ -55,6 +56,14 @@ func (c *comparison) judgeAdoptedRange(e edit, after object) {
 		if old := c.old.plan.Subnets[name]; old.Existing && old.CIDR.Overlaps(cidr) && same(c.before.export(e.old.name+":VPC"), after["VpcId"]) {
 			c.find(hazard.StillTaken, fmt.Sprintf("%s: %s overlaps the existing subnet %s", e.name, cidr, name))
 		}
+	}
+}
+
+// judgeIPv6Range finds a subnet whose machines would lose their IPv6 addresses, or lack them.
+func (c *comparison) judgeIPv6Range(e edit) {
+	was, is := at(e.old.resources[e.ID], "Properties", "Ipv6CidrBlock"), at(e.new.resources[e.ID], "Properties", "Ipv6CidrBlock")
+	if c.new.plan.IPFamily.HasIPv6() && e.Action != added && e.Action != removed && !same(was, is) {
+		c.find(hazard.RangeChanged, e.name+": its IPv6 range changes")
 	}
 }
 

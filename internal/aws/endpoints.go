@@ -79,11 +79,8 @@ func (s Service) HasEndpoint(region string) bool {
 func (s Service) Host(region string) string {
 	partition := PartitionOf(region)
 	domain := partition.DNSSuffix
-	if s == EKSAuth { // It has only a dual-stack name. Source: as for Partition.
-		domain = map[string]string{
-			"aws": "api.aws", "aws-us-gov": "api.aws", "aws-cn": "api.amazonwebservices.com.cn", "aws-eusc": "api.amazonwebservices.eu",
-			"aws-iso": "api.aws.ic.gov", "aws-iso-b": "api.aws.scloud", "aws-iso-e": "api.cloud-aws.adc-e.uk", "aws-iso-f": "api.aws.hci.ic.gov",
-		}[partition.Name]
+	if s == EKSAuth { // It has only a dual-stack name.
+		domain = partition.DualStackSuffix()
 	}
 	return reversed(string(s)) + "." + region + "." + domain
 }

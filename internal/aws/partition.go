@@ -31,6 +31,14 @@ func PartitionOf(region string) Partition {
 	return Partition{"aws", "amazonaws.com"}
 }
 
+// DualStackSuffix ends the names that have IPv6 addresses too.
+func (p Partition) DualStackSuffix() string {
+	return map[string]string{
+		"aws": "api.aws", "aws-us-gov": "api.aws", "aws-cn": "api.amazonwebservices.com.cn", "aws-eusc": "api.amazonwebservices.eu",
+		"aws-iso": "api.aws.ic.gov", "aws-iso-b": "api.aws.scloud", "aws-iso-e": "api.cloud-aws.adc-e.uk", "aws-iso-f": "api.aws.hci.ic.gov",
+	}[p.Name]
+}
+
 // ManagedPolicy returns the ARN of one of AWS's own policies.
 func (p Partition) ManagedPolicy(name string) string {
 	return "arn:" + p.Name + ":iam::aws:policy/" + name

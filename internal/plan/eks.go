@@ -13,6 +13,10 @@ const (
 	EKSEndpointOutput      = "Endpoint"
 	EKSCertificateOutput   = "CertificateAuthorityData"
 	EKSSecurityGroupOutput = "SecurityGroup"
+
+	// Only an IPv6 cluster has these two.
+	EKSServiceRangeOutput = "ServiceIPv6Range"
+	EKSDNSOutput          = "DNSServiceIP"
 )
 
 // EKSOutput is the value of one of those outputs.

@@ -24,12 +24,12 @@ type Plan struct {
 	Cluster      string              `json:"cluster"`
 	CNI          string              `json:"cni,omitempty"`
 	Controllers  *Group              `json:"controllers,omitempty"`
-	DNSServiceIP netip.Addr          `json:"dnsServiceIP"`
+	DNSServiceIP netip.Addr          `json:"dnsServiceIP,omitzero"`
 	Etcd         Etcd                `json:"etcd"`
 	// ExistingRoles lists the permissions that the user's own IAM roles need, by the kind of machine that uses each.
 	ExistingRoles       map[string]Permissions `json:"existingRoles,omitempty"`
 	IPFamily            spec.IPFamily          `json:"ipFamily,omitempty"` // It is empty for IPv4.
-	KubernetesServiceIP netip.Addr             `json:"kubernetesServiceIP"`
+	KubernetesServiceIP netip.Addr             `json:"kubernetesServiceIP,omitzero"`
 	KubernetesVersion   spec.Version           `json:"kubernetesVersion"`
 	Mode                Mode                   `json:"mode"`
 	NodeJoin            spec.NodeJoin          `json:"nodeJoin,omitempty"` // Both are empty if controllers admit only the shared token.
@@ -41,7 +41,7 @@ type Plan struct {
 	PodIPv6CIDR         netip.Prefix           `json:"podIPv6CIDR,omitzero"`
 	PrivateLink         map[string]PrivateLink `json:"privateLink,omitempty"` // by service
 	Region              string                 `json:"region"`
-	ServiceCIDR         netip.Prefix           `json:"serviceCIDR"`
+	ServiceCIDR         netip.Prefix           `json:"serviceCIDR,omitzero"`
 	ServiceIPv6CIDR     netip.Prefix           `json:"serviceIPv6CIDR,omitzero"`
 	Subnets             map[string]Subnet      `json:"subnets"`
 	TrustedCAs          map[string]string      `json:"trustedCAs,omitempty"` // subjects, by the certificate's SHA-256

@@ -41,6 +41,8 @@ func TestJudgeRequestsWithOpenSSL(t *testing.T) {
 	for _, c := range []struct{ name, text, reason string }{
 		{"a kubelet's", sound, ""},
 		{"another address", foreign, "i-1 does not have IP Address:10.0.0.6"},
+		{"a dual-stack kubelet's", request(func(r *x509.CertificateRequest) { r.IPAddresses = []net.IP{own, net.ParseIP("2001:db8:0:ab::5")} }), ""},
+		{"another IPv6 address", request(func(r *x509.CertificateRequest) { r.IPAddresses = []net.IP{net.ParseIP("2001:db8::ab:5")} }), "does not have IP Address:2001:DB8:0:0:0:0:AB:5"},
 		{"a wildcard", request(func(r *x509.CertificateRequest) { r.DNSNames = []string{"*.internal"} }), notAKubelets},
 		{"no names", request(func(r *x509.CertificateRequest) { r.DNSNames, r.IPAddresses = nil, nil }), notAKubelets},
 		{"another subject", request(func(r *x509.CertificateRequest) { r.Subject.CommonName += "0" }), notAKubelets},

@@ -90,6 +90,10 @@ helmReleases: "aws-load-balancer-controller": {
 		enableShield: false
 		enableWaf:    false
 		enableWafv2:  false
+		if computed.ipFamily == "ipv6" {
+			// EKS balances to IPv6 pods only by their own addresses.
+			defaultTargetType: "ip"
+		}
 		if !computed.eks {
 			// Its webhook checks the Ingresses of plugins, which are applied before any worker exists.
 			tolerations: [{key: _controllerLabel, effect: "NoSchedule"}]

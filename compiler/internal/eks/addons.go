@@ -164,6 +164,8 @@ func (c *cluster) planAddonIdentity(addon *plan.EKSAddon, s spec.EKSAddonIAM, kn
 	identity.Policy = iam.Policy(c.report, role.Origins{Input: c.spec.Input, Places: []diag.Path{at}}, s.Permissions)
 	identity.PermissionsBoundary = cmp.Or(s.PermissionsBoundaryARN, c.spec.EKS.PermissionsBoundaryARN)
 	switch {
+	case s.ManagedPolicyARNs == nil && addon.Name == vpcCNIAddon && c.isIPv6():
+		identity.Statements = append(identity.Statements, c.ipv6CNIStatements()...)
 	case s.ManagedPolicyARNs == nil && known.policy != "":
 		identity.ManagedPolicyARNs = []string{c.plan.Partition.ManagedPolicy(known.policy)}
 	case len(s.ManagedPolicyARNs)+len(s.Statements) == 0:

@@ -23,7 +23,7 @@ func (c *cluster) addonConfiguration(name string, own spec.Document) spec.Docume
 	if proxy := c.nodeProxy(); proxy != nil && name == ebsAddon {
 		own = spec.DocumentOver(own, spec.Document{"proxy": spec.Document{
 			"http_proxy": cmp.Or(proxy.HTTPS, proxy.HTTP), // the chart sets both variables from it
-			"no_proxy":   strings.Join(append(proxy.Direct, podIdentityAgent), ","),
+			"no_proxy":   strings.Join(append(proxy.Direct, c.podIdentityAgent()...), ","),
 		}})
 	}
 	if name == ebsAddon || name == vpcCNIAddon {

@@ -29,7 +29,9 @@ const (
 func (c *cluster) planControlPlane() {
 	s := c.spec.EKS
 	c.checkVersion(diag.At("kubernetes", "version"), c.spec.Kubernetes.Version)
-	c.checkServiceRange()
+	if !c.isIPv6() {
+		c.checkServiceRange()
+	}
 	c.plan.EKS = &plan.EKS{
 		Subnets:            c.controlPlaneSubnets(),
 		Logs:               sorted.Copy(s.Logs),
@@ -76,6 +78,9 @@ func (c *cluster) checkVersion(at diag.Path, version spec.Version) {
 }
 
 func isPrivateRange(cidr netip.Prefix) bool {
+	if cidr.Addr().Is6() {
+		return network.Within(cidr, netip.MustParsePrefix("fc00::/7"))
+	}
 	return cidr.Addr().IsPrivate() && network.Address(cidr, network.Size(cidr)-1).IsPrivate()
 }
 

@@ -65,13 +65,10 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 
 func field(fields ...string) diag.Path { return diag.At("eks").Field(fields...) }
 
-// podIdentityAgent is where pods on EKS fetch their credentials.
-const podIdentityAgent = "169.254.170.23"
-
 func (c *cluster) evaluatePlugins() *plugins.Hooks {
 	proxy := software.Proxy(c.spec, c.plan)
 	if proxy != nil {
-		proxy.Direct = append(proxy.Direct, podIdentityAgent)
+		proxy.Direct = append(proxy.Direct, c.podIdentityAgent()...)
 	}
 	computed := plugins.Computed(c.plan, proxy)
 	computed.EKS = true

@@ -27,9 +27,11 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	s := c.spec.NodePools[pool.Name]
 	pool.EKS = &plan.EKSPool{Managed: isManaged(s)}
 	software.NewChecker(&c.report.List).Check(r)
+	c.checkTakesPrefixes(r, pool)
+	services, dns := c.serviceAddresses()
 	n := eksnode.Node{
 		Role: r, Pool: s.EKSPool, Disks: pool.Disks,
-		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: c.plan.Network.ServiceCIDR, DNS: c.plan.Network.DNSServiceIP,
+		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: services, DNS: dns,
 		Labels: r.Labels, Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
 	}
 	if pool.EKS.Managed {
@@ -67,7 +69,11 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 func (c *cluster) nodeProxy() *plan.Proxy {
 	proxy := software.Proxy(c.spec, c.plan)
 	if proxy != nil && c.plan.EKS.PrivateAccess {
-		proxy.Direct = append(proxy.Direct, ".eks."+c.plan.Partition.DNSSuffix)
+		endpoint := ".eks." + c.plan.Partition.DNSSuffix
+		if c.isIPv6() {
+			endpoint = ".eks-cluster." + c.plan.Region + "." + c.plan.Partition.DualStackSuffix()
+		}
+		proxy.Direct = append(proxy.Direct, endpoint)
 	}
 	return proxy
 }
@@ -122,7 +128,9 @@ func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 			WithHint("set iam.roleARN as well")
 	}
 	policies := []string{"AmazonEKSWorkerNodePolicy", imagePullPolicy}
-	if c.nodesRunVPCCNI() {
+	if c.nodesRunVPCCNI() && c.isIPv6() {
+		identity.Statements = slices.Concat(c.ipv6CNIStatements(), identity.Statements)
+	} else if c.nodesRunVPCCNI() {
 		policies = append(policies, vpcCNIPolicy)
 	}
 	arns := slices.Clone(identity.ManagedPolicyARNs)

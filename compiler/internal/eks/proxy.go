@@ -9,7 +9,7 @@ func (c *cluster) planProxy() {
 	if proxy == nil {
 		return
 	}
-	proxy.Direct = append(proxy.Direct, podIdentityAgent)
+	proxy.Direct = append(proxy.Direct, c.podIdentityAgent()...)
 	e.ProxyVariables = proxy.Variables()
 	for _, w := range []struct {
 		addon, object string

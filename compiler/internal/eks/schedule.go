@@ -77,7 +77,7 @@ func (c *cluster) mostPods(r *role.Role, pool *plan.Pool) int {
 	}
 	cni := c.addonNamed(vpcCNIAddon)
 	s := c.spec.NodePools[pool.Name]
-	if cni == nil && !c.plan.EKS.PreinstalledAddons || cni != nil && strings.Contains(fmt.Sprint(cni.Configuration), "ENABLE_PREFIX_DELEGATION") ||
+	if c.isIPv6() || cni == nil && !c.plan.EKS.PreinstalledAddons || cni != nil && strings.Contains(fmt.Sprint(cni.Configuration), "ENABLE_PREFIX_DELEGATION") ||
 		r.Kubelet.Flags["max-pods"] != "" || strings.Contains(fmt.Sprint(s.Bottlerocket), "max-pods") {
 		return 0
 	}

@@ -66,7 +66,8 @@ func (b *builder) refuseWhatBottlerocketLacks() {
 }
 
 func (b *builder) bottlerocketKubernetes() spec.Document {
-	settings := spec.Document{"cluster-dns-ip": b.DNS.String()}
+	// The family of this address decides that of the node's.
+	settings := spec.Document{"cluster-dns-ip": b.DNS}
 	b.translateKubeletConfig(settings)
 	if len(b.Labels) > 0 {
 		settings["node-labels"] = spec.DocumentOf(b.Labels)

@@ -4,7 +4,6 @@ package eksnode
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/role"
@@ -24,8 +23,8 @@ type Node struct {
 
 	Cluster     string
 	Region      string
-	ServiceCIDR netip.Prefix
-	DNS         netip.Addr
+	ServiceCIDR plan.Value
+	DNS         plan.Value
 	Proxy       *plan.Proxy
 	TrustedCAs  []plan.TrustedCA
 

@@ -26,7 +26,7 @@ func (b *builder) nodeConfig() spec.Document {
 			"name":                 b.Cluster,
 			"apiServerEndpoint":    plan.EKSOutput(plan.EKSEndpointOutput),
 			"certificateAuthority": plan.EKSOutput(plan.EKSCertificateOutput),
-			"cidr":                 b.ServiceCIDR.String(),
+			"cidr":                 b.ServiceCIDR,
 		}
 	}
 	if config := b.Role.Containerd.Config; len(config) > 0 {
@@ -53,7 +53,11 @@ func (b *builder) kubeletConfig() spec.Document {
 	if _, set := kubelet.Config["registerWithTaints"]; set {
 		b.refuseAt(b.Role.At("kubelet", "config", "registerWithTaints"), "kac sets the taints itself").WithHint("use taints")
 	}
-	own := spec.Document{"clusterDNS": []string{b.DNS.String()}}
+	own := spec.Document{}
+	// nodeadm works an IPv6 address out from the service range.
+	if dns, known := b.DNS.Literal(); known {
+		own["clusterDNS"] = []string{dns}
+	}
 	maps.Copy(own, software.GatesDocument(kubelet.FeatureGates))
 	return spec.DocumentOver(spec.WithoutNulls(kubelet.Config), own)
 }

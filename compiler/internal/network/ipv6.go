@@ -127,7 +127,7 @@ func (v *vpc) giveIPv6Range(at diag.Path, subnet *plan.Subnet) {
 // planEgressOnlyGateway lets IPv6 out of just the private subnets that NAT lets IPv4 out of, so a closed one stays closed.
 func (v *vpc) planEgressOnlyGateway() {
 	n := v.plan
-	i := slices.IndexFunc(n.Subnets, func(s plan.Subnet) bool { return s.IPv6 != nil && s.NAT != "" })
+	i := slices.IndexFunc(n.Subnets, func(s plan.Subnet) bool { return s.Kind == spec.PrivateSubnet && s.NAT != "" })
 	refuse := func(why string) { v.report.Refuse(Field(), why, "egressOnlyGatewayID") }
 	switch {
 	case !n.IPFamily.HasIPv6():

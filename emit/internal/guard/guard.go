@@ -29,6 +29,9 @@ func Guards(p *plan.Plan, stacks []*cfn.Stack) (guards []manifest.Guard) {
 	b := builder{plan: p, checks: map[string][]manifest.Check{}}
 	b.losses(stacks)
 	b.controlPlane()
+	if p.Network.IPFamily.HasIPv6() {
+		b.add(hazard.RangeChanged, manifest.Check{Types: []string{"AWS::EC2::Subnet"}, Rule: manifest.Same, Paths: []string{"Properties.Ipv6CidrBlock"}})
+	}
 	if p.EKS == nil {
 		b.etcd()
 	} else {

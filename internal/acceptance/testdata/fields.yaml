@@ -77,6 +77,26 @@ network.cidr: {is: 10.0.0.0/17}
 secondaryCIDRs: {is: [10.9.0.0/16], given: *existingVPC, inert: "It only widens where subnets may lie, unless a rule or a proxy lists the ranges."}
 takenCIDRs: {is: [10.0.9.0/24], given: *existingVPC, inert: It only keeps new subnets off these ranges.}
 internetGatewayID: {is: igw-0b0b0b0b, given: *existingVPC}
+egressOnlyGatewayID:
+  is: eigw-0b0b0b0b
+  given: &existingIPv6VPC
+    network:
+      vpcID: vpc-0a1b2c3d
+      cidr: 10.0.0.0/16
+      ipFamily: dual
+      internetGatewayID: igw-0a1b2c3d
+      egressOnlyGatewayID: eigw-0a1b2c3d
+      zones: null
+      subnets:
+        private-a: {zone: us-west-2a, cidr: 10.0.0.0/24, ipv6CIDR: "2001:db8:0:10::/64"}
+        private-b: {zone: us-west-2b, cidr: 10.0.1.0/24, ipv6CIDR: "2001:db8:0:11::/64"}
+        public-a: {zone: us-west-2a, cidr: 10.0.2.0/24, ipv6CIDR: "2001:db8:0:12::/64", kind: public}
+        public-b: {zone: us-west-2b, cidr: 10.0.3.0/24, ipv6CIDR: "2001:db8:0:13::/64", kind: public}
+        x: {zone: us-west-2a, cidr: 10.0.4.0/24, ipv6CIDR: "2001:db8:0:4::/64"}
+ipv6CIDR: {is: "2001:db8:0:5::/64", given: *existingIPv6VPC}
+ipv6Index: {is: 9, given: {network: {ipFamily: dual, vpcID: null, internetGatewayID: null}}}
+podIPv6CIDR: {is: "fd00:8::/48", given: &dualStack {network: {ipFamily: dual}}}
+serviceIPv6CIDR: {is: "fd00:8::/112", given: *dualStack}
 zones: {is: [us-west-2a, us-west-2c]}
 network.subnets.<name>: {has: {zone: us-west-2a, cidr: 10.0.4.0/24}, given: *existingVPC}
 id: {is: subnet-0a1b2c3d}

@@ -189,6 +189,20 @@ network.podCIDR: {to: 10.9.0.0/16, self: destructive range-changed}
 network.nodePrefixLength:
   self: {add: &newNodes rolls controllers; warns node-range-changed, change: rolls controllers pool; warns node-range-changed, remove: *newNodes} # A /26 lowers maxPods.
 network.serviceCIDR: {to: 10.9.0.0/16, both: destructive range-changed}
+network.ipFamily:
+  - {is: dual, to: ipv4, self: destructive range-changed}
+  - {is: ipv6, to: ipv4, eks: destructive eks-cluster-lost}
+network.podIPv6CIDR: {to: "fd00:9::/48", self: destructive range-changed}
+network.serviceIPv6CIDR: {to: "fd00:9::/112", self: destructive range-changed}
+network.egressOnlyGatewayID:
+  - {to: eigw-0c0c0c0c, self: {change: warns route-changed}}
+  - {to: eigw-0c0c0c0c, given: &ipv6OnEKS {network: {ipFamily: ipv6}}, eks: {change: warns route-changed}}
+network.subnets.<name>.ipv6CIDR:
+  - {to: "2001:db8:0:6::/64", self: {change: destructive range-changed}}
+  - {to: "2001:db8:0:6::/64", given: *ipv6OnEKS, eks: {change: destructive range-changed}}
+network.subnets.<name>.ipv6Index:
+  - {self: destructive range-changed}
+  - {given: *ipv6OnEKS, eks: destructive range-changed}
 network.dnsServiceIP: {to: 10.3.0.12, self: destructive range-changed}
 network.cni: {is: cilium, to: calico, self: destructive cni-changed}
 

@@ -55,7 +55,7 @@ var accessFields = map[string]string{
 // hosts sets the machines and the way to them, and reports whether the role has any.
 func (r role) hosts(group value) bool {
 	r.put(hostList(group), "hosts")
-	group.field("ipv6_addresses").skip("kac's clusters use IPv4")
+	group.field("ipv6_addresses").skip("kac knows an existing host only by its IPv4 address")
 	exist := r.t.settled(r.at.Field("hosts")...) != nil
 	for _, key := range sorted.Keys(accessFields) {
 		switch v := group.field(key); {

@@ -19,7 +19,7 @@ const defaultVPC = "192.168.0.0/16"
 
 func (c *converter) network() {
 	vpc, network := c.top.Get("vpc"), c.cluster.At("network").From(c.top.Get("vpc"))
-	carry.Outline(network, "vpcID cidr secondaryCIDRs zones nat serviceCIDR subnets")
+	carry.Outline(network, "vpcID cidr ipFamily secondaryCIDRs zones nat serviceCIDR subnets")
 	listed := slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries())
 	if vpc.Get("id").Given() || slices.ContainsFunc(listed, func(n *source.Node) bool { return n.Get("id").Given() }) {
 		c.existingVPC(vpc)
@@ -27,7 +27,22 @@ func (c *converter) network() {
 		c.newVPC(vpc, len(listed) > 0)
 	}
 
-	services := c.top.Get("kubernetesNetworkConfig")
+	c.serviceRange(c.top.Get("kubernetesNetworkConfig"))
+	c.endpoints(vpc)
+	c.top.Get("localZones").Drop("kac lays out subnets in availability zones only")
+	vpc.DropKeys("autoAllocateIPv6 ipv6Cidr ipv6Pool extraIPv6CIDRs", "a VPC that kac makes gets one IPv6 range from Amazon, and only with network.ipFamily")
+	vpc.DropKeys("sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", "nodes share the cluster's security group; add others with machines.securityGroupIDs")
+	vpc.DropKeys("hostnameType controlPlaneEgressMode", noField)
+}
+
+func (c *converter) serviceRange(services *source.Node) {
+	network := c.cluster.At("network")
+	services.Get("serviceIPv6CIDR").Drop("EKS chooses the IPv6 service range itself")
+	if family := services.Get("ipFamily"); strings.EqualFold(family.Text(), "IPv6") {
+		draft.Set(network.At("ipFamily"), "ipv6", family)
+		services.Get("serviceIPv4CIDR").Drop("an IPv6 cluster has no IPv4 service range")
+		return
+	}
 	// EKS's own choice.
 	usual := "10.100.0.0/16"
 	if !c.vpc.IsValid() {
@@ -36,16 +51,6 @@ func (c *converter) network() {
 		usual = "172.20.0.0/16"
 	}
 	carry.SetRange(network.At("serviceCIDR"), services.Get("serviceIPv4CIDR"), usual)
-	const ipv4 = "kac's clusters are IPv4 only"
-	if family := services.Get("ipFamily"); !strings.EqualFold(family.Text(), "IPv4") {
-		family.Drop(ipv4)
-	}
-	services.Get("serviceIPv6CIDR").Drop(ipv4)
-	c.endpoints(vpc)
-	c.top.Get("localZones").Drop("kac lays out subnets in availability zones only")
-	vpc.DropKeys("autoAllocateIPv6 ipv6Cidr ipv6Pool extraIPv6CIDRs", ipv4)
-	vpc.DropKeys("sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", "nodes share the cluster's security group; add others with machines.securityGroupIDs")
-	vpc.DropKeys("hostnameType controlPlaneEgressMode", noField)
 }
 
 func (c *converter) newVPC(vpc *source.Node, listed bool) {

@@ -290,6 +290,7 @@ write_files:
       grep -qs -e serverTLSBootstrap -e rotate-server-certificates /etc/kac/kubelet.{yaml,flags} || rm -f "$SERVING_CERTIFICATE"
       mapfile -t flags </etc/kac/kubelet.flags
       if [[ -n ${KAC_PROVIDER_ID:-} ]]; then flags+=("--provider-id=$KAC_PROVIDER_ID"); else flags+=(--cloud-provider=); fi
+      if [[ -n ${KAC_DUAL_STACK:-} ]]; then KAC_NODE_IP+=,$(imds ipv6); fi
       exec kubelet "--hostname-override=$KAC_NODE_NAME" "--node-ip=$KAC_NODE_IP" "${flags[@]}"
   - path: /opt/kac/bin/watch
     permissions: "0755"
