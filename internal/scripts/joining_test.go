@@ -185,7 +185,7 @@ var requestsTable = table{
 		judged("another IPv6 address", "does not have IP Address:2001:DB8:0:AB:0:0:5:0", asksFor("IP Address:2001:DB8:0:AB:0:0:5:0")),
 		judged("a colon in a name", notAKubelets, asksFor("DNS:i-1:a")),
 		{Name: "IPv6 addresses in full", Run: withRoster("for a in a:b::c a:b:: a::1:0:0:2 1:2:3:4:5:6:7:8 1:2:3:4:5:6::8; do printf '%s ' $(in_full $a); done"),
-			Out: "A:B:0:0:0:0:0:C A:B:0:0:0:0:0:0 A:0:0:0:1:0:0:2 1:2:3:4:5:6:7:8 1:2:3:4:5:6:0:8"},
+			Out: "A:B:0:0:0:0:0:C A:B:0:0:0:0:0:0 A:0:0:0:1:0:0:2 1:2:3:4:5:6:7:8 1:2:3:4:5:6:0:8 "},
 		judged("a longer address", "does not have IP Address:10.0.0.55", asksFor("IP Address:10.0.0.55")),
 		judged("a host's address", "does not have IP Address:10.0.0.9", asksFor("IP Address:10.0.0.9")),
 		judged("a node that is no machine", "kubernetes does not have DNS:kubernetes", servingRequest("kubernetes"), subjectIs("kubernetes"), asksFor("DNS:kubernetes")),
