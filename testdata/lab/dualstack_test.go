@@ -35,6 +35,9 @@ func (l *lab) testDualStack(t *testing.T) {
 		for n, server := range pods {
 			address := l.ipv6Of(t, "pod", server, "{.status.podIPs[1].ip}", "fd00:10:2::/48")
 			eventually(t, server+" answers another node's pod", fetches(pods[1-n], "["+address+"]:8080", server))
+			// The tunnel's IPv6 header is longer than the IPv4 one that the pods' MTU allows for.
+			eventually(t, server+" has a large file", l.prints("", "exec", server, "--", "sh", "-c", "head -c 300000 /dev/zero >/www/large"))
+			eventually(t, "full packets pass", l.prints("300000", "exec", pods[1-n], "--", "sh", "-c", "timeout 5 wget -qO- 'http://["+address+"]:8080/large' | wc -c"))
 		}
 	}}, step{"service", func(t *testing.T) {
 		l.apply(t, "an IPv6 Service", fmt.Sprintf(
