@@ -26,12 +26,16 @@ func groupPrefix(role string) string {
 func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Resource {
 	s.ownFirewall(group.OwnFirewall)
 	data := s.launchData(prefix, group, userData)
-	data["NetworkInterfaces"] = cfn.List{cfn.Object{
+	device := cfn.Object{
 		"DeviceIndex":              0,
 		"Groups":                   s.values(group.SecurityGroups),
 		"AssociatePublicIpAddress": group.PublicIP,
 		"DeleteOnTermination":      true,
-	}}
+	}
+	if s.plan.Network.IPFamily.HasIPv6() {
+		device["Ipv6AddressCount"] = 1 // An existing subnet may not give one unasked.
+	}
+	data["NetworkInterfaces"] = cfn.List{device}
 	// The group tags its machines too. But Auto Scaling first tries the template alone, in the deployer's name, and
 	// an account that refuses untagged launches then refuses the group: eksctl-io/eksctl, issue 1603.
 	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "instance", "volume", "network-interface"))
