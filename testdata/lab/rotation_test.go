@@ -26,7 +26,7 @@ import (
 
 var _ = register(
 	scenario{name: "rotate", long: true, run: (*lab).testRotate},
-	scenario{name: "rotate-back", needs: supply.Needs{Authenticator: true, MetricsServer: true}, run: (*lab).testRotateBack},
+	scenario{name: "rotate-back", long: true, needs: supply.Needs{Authenticator: true, MetricsServer: true}, run: (*lab).testRotateBack},
 )
 
 var rotatable = []string{"ca", "etcd-ca", "front-proxy-ca", "sa", "encryption-key", "bootstrap-token"}

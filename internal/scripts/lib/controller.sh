@@ -54,12 +54,19 @@ takes_traffic() {
     [[ $answer == *'<State>healthy</State>'* ]]
 }
 
+serves_or_has_other_keys() { kube get --raw /readyz || ! has_loaded "$(keys_to_load)"; }
+
+# An API server that cannot decrypt a restored Secret never serves. Its key may be recalled only now, and refresh loads none during a boot.
+await_api_server() {
+  while patiently "the API server" serves_or_has_other_keys && ! kube get --raw /readyz >/dev/null; do start_with_keys; done
+}
+
 controller_start() {
   start_runtime
   start_authenticator
   start_with_keys
   systemctl start kubelet.service
-  patiently "the API server" kube get --raw /readyz
+  await_api_server
   start_admitting
   await_serving_certificate
   update_addons
