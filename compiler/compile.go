@@ -34,6 +34,7 @@ func Compile(cluster *spec.Cluster) (*plan.Plan, diag.List) {
 		planMode, tellRole = eks.Plan, plugins.TellByAnnotation
 	}
 	roles := planMode(report, *cluster, p)
+	iam.CheckNames(report, p)
 	group.PinImages(report, cluster.Images, p)
 	plugins.CompleteAddons(report, cluster, p, tellRole)
 	egress.Plan(report, cluster, p)

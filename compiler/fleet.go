@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/iam"
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/text"
 )
 
-// Claims are the name, the etcd addresses and the interface endpoints of a cluster, which no other in its fleet may have.
+// Claims are the name, the roles' names, the etcd addresses and the interface endpoints of a cluster, which no other in its fleet may have.
 // They are small, so a fleet's plans need not all be kept.
 type Claims struct {
 	key, name, region string
@@ -19,6 +20,7 @@ type Claims struct {
 	bucket            string // empty if the cluster makes its own
 	etcd              []addressClaim
 	endpoints         []endpointClaim
+	roles             []plan.RoleName
 }
 
 type endpointClaim struct {
@@ -33,7 +35,7 @@ type addressClaim struct {
 
 // ClaimsOf returns what a planned cluster claims.
 func ClaimsOf(p *plan.Plan) Claims {
-	claims := Claims{key: p.FleetKey, name: p.Name, region: p.Region, account: p.Account}
+	claims := Claims{key: p.FleetKey, name: p.Name, region: p.Region, account: p.Account, roles: iam.RoleNames(p)}
 	if !p.CreateBucket {
 		claims.bucket, _ = p.Bucket.Literal()
 	}
@@ -71,6 +73,7 @@ func CheckFleet(fleet []Claims) []diag.List {
 		cluster.checkName(&clashes[i], names[name])
 		names[name] = append(names[name], cluster)
 		cluster.checkEndpoints(&clashes[i], fleet[:i])
+		cluster.checkRoles(&clashes[i], fleet[:i])
 		for j, claim := range cluster.etcd {
 			address := regional[addressClaim]{cluster.region, claim}
 			// Accounts can share a VPC, but each has its own exports.
@@ -97,6 +100,20 @@ func (c Claims) checkEndpoints(clashes *diag.List, earlier []Claims) {
 		if shared != nil {
 			clashes.Errorf(diag.At("network", "privateLink"), "the VPC takes no second endpoint for %[2]s, and clusters.%[1]s makes one", other.key, text.Choices(shared)).
 				WithHint("list them in network.privateLink.existing, and leave them out of services")
+		}
+	}
+}
+
+// checkRoles is given the earlier clusters. IAM has no regions, so a name is taken in a whole account.
+func (c Claims) checkRoles(clashes *diag.List, earlier []Claims) {
+	for _, name := range c.roles {
+		i := slices.IndexFunc(earlier, func(other Claims) bool {
+			return c.mayShareAccount(other) && aws.PartitionOf(c.region).Name == aws.PartitionOf(other.region).Name &&
+				slices.ContainsFunc(other.roles, func(taken plan.RoleName) bool { return strings.EqualFold(taken.Text, name.Text) })
+		})
+		if i >= 0 {
+			clashes.Errorf(name.At, "clusters.%s has a role named %s too", earlier[i].key, name.Text).
+				WithHint("put the cluster's name in it, or if they go to different AWS accounts, give each its `account`")
 		}
 	}
 }

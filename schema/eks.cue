@@ -24,6 +24,10 @@ package kac
 	// the private subnets, else the public ones. Write them down: EKS refuses a change of their zones.
 	subnets?: [...#Name]
 
+	// The pod subnets from which the VPC CNI takes pods' addresses, at most one in each zone. The default is all
+	// of them. With an empty list pods are in their nodes' subnets, and the pod subnets can then be removed.
+	podSubnets?: [...#Name]
+
 	// Existing security groups to add to the control plane's network interfaces.
 	securityGroupIDs?: [...#SecurityGroupID]
 
@@ -157,6 +161,29 @@ package kac
 	// EKS takes the newest whenever it replaces the group's nodes for an update.
 	releaseVersion?: #ReleaseVersion
 
+	// The name of a managed node group, which its nodes have in the label eks.amazonaws.com/nodegroup. The default
+	// is one that CloudFormation makes up. A change that replaces the group needs a new name with it.
+	nodegroupName?: #NodegroupName
+
+	// An existing launch template for a managed node group, in place of kac's. It alone then decides the
+	// machines' disks, security groups, tags and user data.
+	launchTemplate?: {
+		// Its ID.
+		id!: #LaunchTemplateID
+
+		// Its version. A change replaces the nodes. Without it EKS takes the default version, and keeps that.
+		version?: int & >=1
+
+		// Whether it names an image. kac then leaves the nodes' Kubernetes version to it.
+		hasImage: *false | bool
+
+		// Whether it names an instance type. The pool's own then only tells kac what the machines are.
+		hasInstanceType: *false | bool
+	}
+
+	// On EKS, the KMS key of this pool's volumes, instead of the cluster's `kmsKeyARN`.
+	volumeKeyID?: #KMSKeyID
+
 	// Let EKS replace the unhealthy nodes of a managed node group.
 	nodeRepair?: bool
 
@@ -178,3 +205,9 @@ package kac
 #EKSAddonVersion: =~"^v[0-9]+\\.[0-9]+[0-9A-Za-z.+-]*$" @expect("a version such as \"v1.19.2-eksbuild.1\"")
 
 #ReleaseVersion: =~"^[0-9]+\\.[0-9]+\\.[0-9]+-[0-9a-f]+$" @expect("a release such as \"1.36.2-20260801\"")
+
+#NodegroupName: =~"^[a-zA-Z0-9][\\w-]{0,62}$" @expect("a name of at most 63 letters, digits, hyphens and underscores that starts with a letter or a digit")
+
+#LaunchTemplateID: =~"^(lt-[0-9a-f]{8,17}|export:[a-zA-Z0-9:-]+)$" @expect("a launch template ID such as \"lt-0a1b2c3d4e5f60718\", or \"export:NAME\"")
+
+#KMSKeyID: =~"^(arn:aws[a-z-]*:kms:[a-z0-9-]+:[0-9]{12}:(key|alias)/[\\w/-]+|alias/[\\w/-]+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|mrk-[0-9a-f]{32})$" @expect("a KMS key's ID, its ARN, or an alias such as \"alias/nodes\"")

@@ -16,6 +16,10 @@ package kac
 	// Managed policies to attach.
 	managedPolicyARNs?: [...#PolicyARN]
 
+	// The role's name, which no other role of the account may have. etcd's members get it with "-0", "-1" and so on.
+	// The default is one that CloudFormation makes up. A change replaces the role.
+	roleName?: #RoleName
+
 	// The role's path, instead of the cluster's `iam.path`. A change replaces the role.
 	path?: #IAMPath
 
@@ -42,6 +46,8 @@ package kac
 
 #IAMPath: =~"^/([\\w+=,.@-]+/)*$" @expect("a path that starts and ends with a slash, such as \"/platform/\", of letters, digits and _+=,.@-")
 
+#RoleName: =~"^[\\w+=,.@-]{1,64}$" @expect("a role's name: at most 64 letters, digits and _+=,.@-")
+
 #Expression: string | {...}
 
 #Action: =~"^(\\*|[a-zA-Z0-9-]+:[a-zA-Z0-9*?]+)$" @expect("an action such as \"s3:GetObject\"")
@@ -56,6 +62,16 @@ package kac
 	// How pods get the role: through the cluster's token issuer, or, on EKS only, through Pod
 	// Identity. The default is "podIdentity" on EKS outside Fargate, else "irsa".
 	via?: "irsa" | "podIdentity"
+
+	// An existing role, instead of a new one. It must trust the cluster's token issuer, or Pod Identity.
+	roleARN?: #RoleARN
+
+	// With Pod Identity, a role in any account that pods get in the end. The service account's own role
+	// takes it for them, so it must trust that one.
+	targetRoleARN?: #RoleARN
+
+	// With Pod Identity, whether sessions are tagged with the cluster, the namespace and the pod. The default is true.
+	sessionTags?: bool
 
 	#Permissions
 }

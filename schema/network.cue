@@ -7,8 +7,11 @@ package kac
 	// The VPC's range.
 	cidr: *"10.0.0.0/16" | #CIDR
 
-	// Further ranges of an existing VPC, in which subnets may lie too.
+	// Further ranges of the VPC, in which subnets may lie too. kac adds them to a VPC that it makes.
 	secondaryCIDRs?: [...#CIDR]
+
+	// On EKS with `zones`, one more range for the VPC, in which kac lays out a pod subnet for each zone.
+	podSubnetsCIDR?: #CIDR
 
 	// Ranges that other subnets of an existing VPC hold. New subnets must avoid them.
 	takenCIDRs?: [...#CIDR]
@@ -69,7 +72,8 @@ package kac
 	cidr!: #CIDR
 
 	// Machines in a public subnet get public addresses. An etcd subnet is private, and only etcd uses it.
-	kind: *"private" | "public" | "etcd"
+	// So is a pod subnet, which on EKS holds the pods of its zone's nodes.
+	kind: *"private" | "public" | "etcd" | "pod"
 
 	// An existing route table for a subnet that kac creates in an existing VPC, or "main" for the VPC's main one.
 	routeTableID?: #RouteTableID

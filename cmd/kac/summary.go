@@ -149,7 +149,7 @@ func fleetParent(dir, key string) string {
 
 func shellWord(word string) string {
 	if strings.ContainsAny(word, " \t\n'\"$`&|;<>()*?[]{}#~!") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		return text.ShellQuote(word)
 	}
 	return word
 }

@@ -108,6 +108,11 @@ func (s *stack) serviceAccountRoles() {
 
 func (s *stack) serviceAccountRole(account plan.ServiceAccountRole, trust any) {
 	id := cfn.ServiceAccountRoleOutput(account.Name)
-	s.role(id, trust, account.Policy).At = account.At
-	s.export(id, "The role of the service account "+account.Namespace+"/"+account.ServiceAccount, cfn.GetAtt(id, "Arn"))
+	var arn any = cfn.GetAtt(id, "Arn")
+	if account.Existing != nil {
+		arn = s.value(account.Existing)
+	} else {
+		s.role(id, trust, account.Policy).At = account.At
+	}
+	s.export(id, "The role of the service account "+account.Namespace+"/"+account.ServiceAccount, arn)
 }

@@ -63,13 +63,25 @@ func (s *stack) eksServiceAccounts() {
 		s.serviceAccountRole(account, s.podTrust(account))
 	}
 	for _, account := range s.plan.EKS.PodIdentities {
-		s.add(keyedID("PodIdentity", account.Namespace+"/"+account.ServiceAccount), "AWS::EKS::PodIdentityAssociation", cfn.Object{
-			"ClusterName":    s.clusterName(),
-			"Namespace":      account.Namespace,
-			"ServiceAccount": account.ServiceAccount,
-			"RoleArn":        s.value(plan.Ref(plan.KindServiceAccountRole, account.Name)),
-		}).At = account.At
+		s.podIdentity(account)
 	}
+}
+
+func (s *stack) podIdentity(account plan.ServiceAccountRole) {
+	name := account.Namespace + "/" + account.ServiceAccount
+	id := keyedID("PodIdentity", name)
+	properties := cfn.Object{
+		"ClusterName":    s.clusterName(),
+		"Namespace":      account.Namespace,
+		"ServiceAccount": account.ServiceAccount,
+		"RoleArn":        s.value(plan.Ref(plan.KindServiceAccountRole, account.Name)),
+	}
+	setIf(properties, "DisableSessionTags", account.NoSessionTags)
+	if account.TargetRole != nil {
+		properties["TargetRoleArn"] = s.value(account.TargetRole)
+		s.output("ExternalID"+cfn.ID(account.Name), "What the target role of "+name+" can require as sts:ExternalId", cfn.GetAtt(id, "ExternalId"))
+	}
+	s.add(id, "AWS::EKS::PodIdentityAssociation", properties).At = account.At
 }
 
 func (s *stack) issuerURL() any {

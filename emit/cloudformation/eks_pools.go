@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
@@ -21,20 +22,22 @@ func (s *stack) selfManagedNodes(pool *plan.Pool) {
 	}
 }
 
-// nodegroup has no fixed name, so that CloudFormation can replace it.
+// nodegroup has no fixed name unless the user gives one, so that CloudFormation can replace it.
 func (s *stack) nodegroup(pool *plan.Pool) {
 	e := pool.EKS
-	s.launchTemplate("LaunchTemplate", &pool.Group, s.nodegroupLaunchData(pool))
 	properties := cfn.Object{
 		"ClusterName":    s.clusterName(),
 		"NodeRole":       s.eksRole("Role", serviceTrust(s.plan.Partition.EC2Principal()), plan.EKSRole{Policy: pool.IAM.Policy, Existing: pool.IAM.ExistingRole}),
 		"Subnets":        s.subnetIDs(pool.Subnets),
 		"InstanceTypes":  cfn.Strings(pool.InstanceTypes),
 		"CapacityType":   "ON_DEMAND",
-		"LaunchTemplate": cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")},
+		"LaunchTemplate": s.nodegroupTemplate(pool),
 		// EKS takes the three sizes only together.
 		"ScalingConfig": cfn.Object{"MinSize": pool.Min, "MaxSize": pool.Max, "DesiredSize": pool.Min},
 		"UpdateConfig":  cfn.Object{"MaxUnavailable": pool.MaxBatchSize},
+	}
+	if e.LaunchTemplate != nil && e.LaunchTemplate.HasInstanceType {
+		delete(properties, "InstanceTypes")
 	}
 	if pool.Spot != nil {
 		properties["CapacityType"] = "SPOT"
@@ -60,6 +63,7 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	if pool.Image.ID != "" && taints != nil {
 		properties["NodegroupName"] = nameByTaints(pool.Name, properties, s.Template.Resources["Role"])
 	}
+	setIf(properties, "NodegroupName", e.Name)
 	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At
 	s.output("NodegroupName", "The managed node group", cfn.GetAtt("Nodegroup", "NodegroupName"))
 }
@@ -72,11 +76,27 @@ func nameByTaints(pool string, nodegroup cfn.Object, role *cfn.Resource) string 
 	for _, property := range []string{"Taints", "CapacityType", "InstanceTypes", "NodeRole", "Subnets"} {
 		fixed = append(fixed, nodegroup[property])
 	}
-	if role != nil && role.Properties["Path"] != nil {
-		fixed = append(fixed, role.Properties["Path"])
+	for _, property := range []string{"Path", "RoleName"} {
+		if role != nil && role.Properties[property] != nil {
+			fixed = append(fixed, role.Properties[property])
+		}
 	}
 	text, _ := plainjson.Compact(fixed) // only text goes in
 	return fmt.Sprintf("%s-%.4x", pool, sha256.Sum256([]byte(text)))
+}
+
+// nodegroupTemplate refers to the user's launch template, or to a new one.
+func (s *stack) nodegroupTemplate(pool *plan.Pool) cfn.Object {
+	own := pool.EKS.LaunchTemplate
+	if own == nil {
+		s.launchTemplate("LaunchTemplate", &pool.Group, s.nodegroupLaunchData(pool))
+		return cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")}
+	}
+	template := cfn.Object{"Id": s.value(plan.Existing(own.ID))}
+	if own.Version > 0 {
+		template["Version"] = strconv.Itoa(own.Version)
+	}
+	return template
 }
 
 func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {

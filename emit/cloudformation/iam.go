@@ -57,6 +57,7 @@ func webIdentityTrust(providerARN, issuerHost any, account plan.ServiceAccountRo
 func (s *stack) role(id string, trust any, policy plan.Policy) *cfn.Resource {
 	policy = s.plan.IAM.Complete(policy)
 	properties := cfn.Object{"AssumeRolePolicyDocument": trust}
+	setIf(properties, "RoleName", policy.RoleName.Text)
 	setIf(properties, "Path", policy.Path)
 	setList(properties, "ManagedPolicyArns", cfn.Strings(policy.ManagedPolicyARNs))
 	setIf(properties, "PermissionsBoundary", policy.PermissionsBoundary)

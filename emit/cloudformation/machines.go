@@ -78,6 +78,7 @@ func (s *stack) hardware(group *plan.Group) cfn.Object {
 	for _, disk := range group.Disks {
 		ebs := s.volume(disk.Volume)
 		ebs["VolumeSize"], ebs["DeleteOnTermination"] = disk.SizeGiB, true
+		setIf(ebs, "KmsKeyId", group.VolumeKey)
 		disks = append(disks, cfn.Object{"DeviceName": disk.Device, "Ebs": ebs})
 	}
 	data := cfn.Object{

@@ -27,6 +27,7 @@ func (b *builder) network() {
 			"Tags":               tagList(map[string]string{"Name": b.plan.Name}),
 		})
 	}
+	s.secondaryRanges()
 	s.export("VPC", "The VPC", s.value(n.VPC))
 
 	var routeTables cfn.List
@@ -34,6 +35,7 @@ func (b *builder) network() {
 		subnet := &n.Subnets[i]
 		if subnet.Create {
 			s.subnet(subnet)
+			s.awaitRange(subnet)
 			if subnet.RouteTable == nil {
 				routeTables = append(routeTables, s.routeTable(subnet))
 			}

@@ -57,10 +57,11 @@ var reliances = map[string][]reliance{
 	"EC2::Volume": {
 		{"AvailabilityZone AvailabilityZoneId", "etcd.subnets"}, {"Size", "etcd.dataVolume"}, {"Encrypted KmsKeyId", "kmsKeyARN"}, {"SnapshotId SourceVolumeId", ""},
 	},
-	"EC2::VPC":         {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
-	"EC2::VPCEndpoint": {{"VpcId VpcEndpointType ServiceName RouteTableIds+", ""}},
-	"EKS::AccessEntry": {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
-	"EKS::Addon":       {{"ClusterName AddonName", "eks.addons"}},
+	"EC2::VPC":          {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
+	"EC2::VPCCidrBlock": {{"VpcId CidrBlock", "network.secondaryCIDRs"}},
+	"EC2::VPCEndpoint":  {{"VpcId VpcEndpointType ServiceName RouteTableIds+", ""}},
+	"EKS::AccessEntry":  {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
+	"EKS::Addon":        {{"ClusterName AddonName", "eks.addons"}},
 	"EKS::Cluster": {
 		{"Version", "kubernetes.version"},
 		{"RoleArn", "eks.roleARN"},

@@ -74,6 +74,11 @@ func (s *stack) part(p plan.Part) any {
 		return cfn.Ref(groupPrefix(p.Name) + "Volume")
 	case plan.KindServiceAccountRole:
 		id := cfn.ServiceAccountRoleOutput(p.Name)
+		for _, account := range s.plan.ServiceAccountRoles {
+			if account.Name == p.Name && account.Existing != nil {
+				return s.value(account.Existing) // An import would keep the role from changing.
+			}
+		}
 		return s.from(plan.ControlPlaneStack, id, cfn.GetAtt(id, "Arn"))
 	case plan.KindOutput:
 		base, output, _ := strings.Cut(p.Name, ":")

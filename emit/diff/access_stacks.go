@@ -206,7 +206,7 @@ func (s *survey) addProperty(h *holder, field string, value any) {
 		}
 	case "TargetGroupARNs":
 		foreign(hazard.IngressOpened, "takes traffic from the target group %s")
-	case "RoleArn", "NodeRole", "NodeRoleArn", "PodExecutionRoleArn", "ServiceAccountRoleArn":
+	case "RoleArn", "TargetRoleArn", "NodeRole", "NodeRoleArn", "PodExecutionRoleArn", "ServiceAccountRoleArn":
 		foreign(hazard.IAMWidened, "uses the role %s, whose policies kac cannot see")
 	case "IamInstanceProfile":
 		s.addProperty(h, "RoleArn", at(value, "Arn"))

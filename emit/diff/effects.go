@@ -15,6 +15,7 @@ func (c *comparison) judgeEffects(e edit) {
 	c.judgeTraffic(e, before, after)
 	c.judgeIdentity(e, before, after)
 	c.judgeCompute(e, before, after)
+	c.judgePodSubnets(e, before, after)
 }
 
 // checkEffects finds those that no one resource shows.
@@ -22,6 +23,8 @@ func (c *comparison) checkEffects() {
 	c.checkAccount()
 	c.checkHosts()
 	c.checkArchitectures()
+	c.checkNamedRoles()
+	c.checkAnnotatedRoles()
 }
 
 // has reports whether any resource of the type has that value of the property.

@@ -18,6 +18,10 @@ func (c *comparison) judgeCompute(e edit, before, after object) {
 	switch {
 	case e.Type == nodeGroupType && after != nil:
 		c.judgeNodeGroupVersion(e, before, after)
+		// From UpdateNodegroupVersion in EKS's API reference: an update changes only the template's version.
+		if was, is := at(before, "LaunchTemplate", "Id"), at(after, "LaunchTemplate", "Id"); e.Action == updated && !same(was, is) {
+			c.find(hazard.LaunchTemplateSwapped, fmt.Sprintf("%s: %s -> %s", roleOf(e), show(was), show(is)))
+		}
 		for _, taint := range missing(listAt(after, "Taints"), listAt(before, "Taints")) {
 			// EKS puts it on the running nodes.
 			if e.Action == updated && textAt(taint, "Effect") == "NO_EXECUTE" {

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/internal/hazard"
@@ -22,7 +23,7 @@ func (c *comparison) judgeIdentity(e edit, before, after object) {
 			c.find(hazard.LoginChanged, e.summary())
 		}
 	case "AWS::EKS::PodIdentityAssociation":
-		if after == nil || touched(e.Changes, "RoleArn") {
+		if after == nil || slices.ContainsFunc(e.Changes, touchesAny("RoleArn", "TargetRoleArn", "DisableSessionTags")) {
 			c.find(hazard.PodRoleChanged, fmt.Sprintf("%s/%s", before["Namespace"], before["ServiceAccount"]))
 		}
 	case "AWS::IAM::OIDCProvider":

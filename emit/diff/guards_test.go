@@ -29,6 +29,8 @@ var unguarded = map[string]string{
 	"eks-setting-dropped":          refusedByAWS,
 	"auto-mode-role-changed":       refusedByAWS,
 	"node-group-mixed-update":      refusedByAWS,
+	"launch-template-swapped":      refusedByAWS,
+	"used-role-deleted":            "a guard compares one place in two templates, and the role's ARN may stand anywhere in any stack",
 	"node-group-behind":            refusedByAWS,
 	"access-entry-clash":           "AWS refuses a second entry, and a guard cannot tell whose role a deleted one is",
 }

@@ -126,7 +126,8 @@ func (c *comparison) checkCollisions() {
 			c.find(hazard.StillTaken, fmt.Sprintf("%s %s: %s", s.name, id, unique))
 		}
 	})
-	c.checkSubnetRanges()
+	c.checkRanges(subnetType)
+	c.checkRanges("AWS::EC2::VPCCidrBlock")
 	c.checkLogGroup()
 }
 
@@ -154,14 +155,15 @@ func (c *comparison) eachReplacedOr(side *cluster, other action, visit func(s *s
 	}
 }
 
-func (c *comparison) checkSubnetRanges() {
+// checkRanges is for a type whose resources in one VPC cannot overlap.
+func (c *comparison) checkRanges(resourceType string) {
 	type subnet struct {
 		id, vpc string
 		cidr    netip.Prefix
 	}
 	collect := func(r *resolver, other action) (subnets []subnet) {
 		c.eachReplacedOr(r.cluster, other, func(s *stack, id string) {
-			if textAt(s.resources[id], "Type") == subnetType {
+			if textAt(s.resources[id], "Type") == resourceType {
 				cidr, _ := netip.ParsePrefix(textAt(r.resource(s, id), "CidrBlock")) // an invalid one overlaps nothing
 				subnets = append(subnets, subnet{s.name + " " + id, textAt(r.resource(s, id), "VpcId"), cidr})
 			}

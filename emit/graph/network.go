@@ -11,7 +11,7 @@ import (
 	"github.com/kac-project/kac/internal/text"
 )
 
-var kindOrder = []spec.SubnetKind{spec.PublicSubnet, spec.PrivateSubnet, spec.EtcdSubnet}
+var kindOrder = []spec.SubnetKind{spec.PublicSubnet, spec.PrivateSubnet, spec.PodSubnet, spec.EtcdSubnet}
 
 // network draws a column for each zone, and returns the VPC's frame.
 func (d drawing) network() string {

@@ -22,6 +22,7 @@ type InstanceType struct {
 	Nitro         bool   // on the Nitro system, bare metal included
 	Pods          int    // that the VPC CNI has addresses for, without prefixes
 	Spot          bool   // sold as spot instances too
+	Interfaces    int    // on the first network card
 }
 
 // InstanceTypeOf looks up a type such as "m7g.large".
@@ -44,6 +45,7 @@ func InstanceTypeOf(name string) (InstanceType, bool) {
 		Nitro:         row[6] == "nitro",
 		Pods:          number(7),
 		Spot:          row[8] == "spot",
+		Interfaces:    number(9),
 	}, true
 }
 

@@ -8,11 +8,11 @@ import (
 
 func TestInstanceTypeOf(t *testing.T) {
 	for name, want := range map[string]InstanceType{
-		"a1.2xlarge":  {Architecture: "arm64", VCPUs: 8, MemoryMiB: 16384, Nitro: true, Pods: 58, Spot: true},
-		"t2.micro":    {Architecture: "amd64", VCPUs: 1, MemoryMiB: 1024, Pods: 4, Spot: true},
-		"m5d.metal":   {Architecture: "amd64", VCPUs: 96, MemoryMiB: 393216, InstanceDisks: 4, Nitro: true, Pods: 737, Spot: true},
-		"d2.xlarge":   {Architecture: "amd64", VCPUs: 4, MemoryMiB: 31232, Pods: 58, Spot: true}, // its disks are not NVMe
-		"g4dn.xlarge": {Architecture: "amd64", VCPUs: 4, MemoryMiB: 16384, GPUs: 1, GPUVendor: "nvidia", InstanceDisks: 1, Nitro: true, Pods: 29, Spot: true},
+		"a1.2xlarge":  {Architecture: "arm64", VCPUs: 8, MemoryMiB: 16384, Nitro: true, Pods: 58, Spot: true, Interfaces: 4},
+		"t2.micro":    {Architecture: "amd64", VCPUs: 1, MemoryMiB: 1024, Pods: 4, Spot: true, Interfaces: 2},
+		"m5d.metal":   {Architecture: "amd64", VCPUs: 96, MemoryMiB: 393216, InstanceDisks: 4, Nitro: true, Pods: 737, Spot: true, Interfaces: 15},
+		"d2.xlarge":   {Architecture: "amd64", VCPUs: 4, MemoryMiB: 31232, Pods: 58, Spot: true, Interfaces: 4}, // its disks are not NVMe
+		"g4dn.xlarge": {Architecture: "amd64", VCPUs: 4, MemoryMiB: 16384, GPUs: 1, GPUVendor: "nvidia", InstanceDisks: 1, Nitro: true, Pods: 29, Spot: true, Interfaces: 3},
 	} {
 		if got, ok := InstanceTypeOf(name); !ok || got != want {
 			t.Errorf("%s: got %+v, %t; want %+v", name, got, ok, want)

@@ -56,9 +56,16 @@ type Condition struct {
 type Policy struct {
 	Statements        []Statement
 	ManagedPolicyARNs []string
+	RoleName          RoleName
 	// The plan's RoleDefaults stand in for these two where they are empty.
 	Path                string
 	PermissionsBoundary string
+}
+
+// RoleName is one that the user chose. It is empty if CloudFormation makes one up.
+type RoleName struct {
+	Text string
+	At   diag.Path
 }
 
 // RoleDefaults is what every IAM role of a bundle gets that has no setting of its own.
@@ -92,7 +99,11 @@ type ServiceAccountRole struct {
 	At             diag.Path
 	Namespace      string
 	ServiceAccount string
-	PodIdentity    bool // else it trusts the cluster's token issuer
+	PodIdentity    bool  // else it trusts the cluster's token issuer
+	Existing       Value // a role of the user's, which leaves Policy empty
+	// These two are for Pod Identity.
+	TargetRole    Value
+	NoSessionTags bool
 }
 
 // Issuer is where AWS finds the keys that sign service account tokens.

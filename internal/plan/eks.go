@@ -22,6 +22,7 @@ func EKSOutput(name string) Value { return Ref(KindOutput, ControlPlaneStack+":"
 type EKS struct {
 	Role             EKSRole
 	Subnets          []string
+	PodSubnets       []string      // those that the VPC CNI uses
 	Firewall         SecurityGroup // of the control plane's interfaces; EKS makes the one that nodes share
 	SecurityGroups   []Value
 	PublicAccess     bool
@@ -119,7 +120,9 @@ type EKSPool struct {
 	Node    EKSNode
 
 	// The rest is for a managed node group.
-	AMIType        string // empty with the user's own image
+	Name           string               // empty if kac or CloudFormation makes one up
+	LaunchTemplate *spec.LaunchTemplate // the user's own, with which Node is empty
+	AMIType        string               // empty with the user's own image
 	ReleaseVersion string
 	NodeRepair     *bool
 	Labels         map[string]string // those that EKS's API takes; the others are in Node
@@ -134,3 +137,6 @@ type EKSNode struct {
 	SettingsAt diag.Path // the field that holds the user's part of them
 	LargestAt  diag.Path // the field to point at if the user data is too large
 }
+
+// PodSubnetsVariable is the VPC CNI's switch for pod subnets.
+const PodSubnetsVariable = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"

@@ -27,6 +27,7 @@ type Group struct {
 	KeyName          string
 	MetadataHopLimit int
 	Disks            []Disk // the root volume is the first
+	VolumeKey        string // in place of the cluster's
 
 	SecurityGroups []Value
 	// OwnFirewall holds the rules that are the role's alone, in its own stack; nil without any.

@@ -10,6 +10,7 @@ type EKS struct {
 	PrivateAccess          bool                      `json:"privateAccess"`
 	PrivateAccessCIDRs     []netip.Prefix            `json:"privateAccessCIDRs"`
 	Subnets                []string                  `json:"subnets"`
+	PodSubnets             []string                  `json:"podSubnets"`
 	SecurityGroupIDs       []ID                      `json:"securityGroupIDs"`
 	RoleARN                ID                        `json:"roleARN"`
 	PermissionsBoundaryARN string                    `json:"permissionsBoundaryARN"`
@@ -86,4 +87,15 @@ type EKSPool struct {
 	NodeRepair     *bool       `json:"nodeRepair"`
 	BootCommands   []string    `json:"bootCommands"`
 	Bottlerocket   Document    `json:"bottlerocket"`
+
+	NodegroupName  string          `json:"nodegroupName"`
+	LaunchTemplate *LaunchTemplate `json:"launchTemplate"`
+	VolumeKeyID    string          `json:"volumeKeyID"`
+}
+
+type LaunchTemplate struct {
+	ID              ID   `json:"id"`
+	Version         int  `json:"version"`
+	HasImage        bool `json:"hasImage"`
+	HasInstanceType bool `json:"hasInstanceType"`
 }

@@ -14,6 +14,7 @@ type MachineIAM struct {
 
 type Permissions struct {
 	ManagedPolicyARNs      []string             `json:"managedPolicyARNs"`
+	RoleName               string               `json:"roleName"`
 	Path                   string               `json:"path"`
 	PermissionsBoundaryARN string               `json:"permissionsBoundaryARN"`
 	Statements             map[string]Statement `json:"statements"`
@@ -47,4 +48,8 @@ type ServiceAccount struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Via       string `json:"via"`
+
+	RoleARN       ID    `json:"roleARN"`
+	TargetRoleARN ID    `json:"targetRoleARN"`
+	SessionTags   *bool `json:"sessionTags"`
 }

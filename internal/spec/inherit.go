@@ -53,6 +53,7 @@ func (m MachineIAM) over(base MachineIAM) MachineIAM {
 		m.InstanceProfileARN, m.RoleARN = base.InstanceProfileARN, base.RoleARN
 	}
 	m.ManagedPolicyARNs = ListOver(m.ManagedPolicyARNs, base.ManagedPolicyARNs)
+	m.RoleName = cmp.Or(m.RoleName, base.RoleName)
 	m.Path = cmp.Or(m.Path, base.Path)
 	m.PermissionsBoundaryARN = cmp.Or(m.PermissionsBoundaryARN, base.PermissionsBoundaryARN)
 	m.Statements = MapOver(m.Statements, base.Statements)

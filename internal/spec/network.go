@@ -18,6 +18,7 @@ type Network struct {
 	VPCID             ID                `json:"vpcID"`
 	CIDR              netip.Prefix      `json:"cidr"`
 	SecondaryCIDRs    []netip.Prefix    `json:"secondaryCIDRs"`
+	PodSubnetsCIDR    netip.Prefix      `json:"podSubnetsCIDR"`
 	TakenCIDRs        []netip.Prefix    `json:"takenCIDRs"`
 	InternetGatewayID ID                `json:"internetGatewayID"`
 	Zones             []string          `json:"zones"`
@@ -52,6 +53,7 @@ const (
 	PrivateSubnet SubnetKind = "private"
 	PublicSubnet  SubnetKind = "public"
 	EtcdSubnet    SubnetKind = "etcd"
+	PodSubnet     SubnetKind = "pod"
 )
 
 type Subnet struct {

@@ -39,3 +39,6 @@ func Printable(s string) string {
 		return r
 	}, s)
 }
+
+// ShellQuote makes any text one word of a shell.
+func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

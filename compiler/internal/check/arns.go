@@ -7,6 +7,9 @@ import (
 	"github.com/kac-project/kac/internal/diag"
 )
 
+// LongestRoleName is from "IAM and STS quotas" in IAM's user guide.
+const LongestRoleName = 64
+
 // CheckARN refuses an ARN that the cluster could not use: one from another partition or region, or one that names nothing.
 func (r *Report) CheckARN(at diag.Path, arn string) {
 	fields := strings.SplitN(arn, ":", 6)
@@ -37,15 +40,15 @@ var policyPaths = map[string]string{
 // Sources: "IAM identifiers", "IAM and STS quotas" and "Using service-linked roles" in IAM's user guide, and
 // terraform-aws-modules/terraform-aws-eks#2969 for what EKS answers.
 func (r *Report) checkIAMPath(at diag.Path, account, resource string) {
-	const longestRoleName, identityCenter = 64, "/aws-reserved/sso.amazonaws.com/"
+	const identityCenter = "/aws-reserved/sso.amazonaws.com/"
 	kind, rest, named := strings.Cut(resource, "/")
 	folder, name := path.Split("/" + rest)
 	switch {
 	case !named:
 	case name == "":
 		r.Errorf(at, "the ARN ends in a path, and has no name")
-	case kind == "role" && len(name) > longestRoleName:
-		r.Errorf(at, "a role's name has at most %d characters, and this has %d", longestRoleName, len(name))
+	case kind == "role" && len(name) > LongestRoleName:
+		r.Errorf(at, "a role's name has at most %d characters, and this has %d", LongestRoleName, len(name))
 	case kind == "role" && strings.HasPrefix(name, "AWSReservedSSO_") && !strings.HasPrefix(folder, identityCenter):
 		r.Errorf(at, "%s is a role of Identity Center, and its ARN has a path that starts with %s", name, identityCenter).
 			WithHint("aws iam get-role --role-name %s shows the whole ARN", name)
@@ -70,6 +73,11 @@ func (r *Report) checkIAMPath(at diag.Path, account, resource string) {
 // KMS keys, the principals of EKS's standard access entries and the resources of statements may be in any account.
 func (r *Report) CheckOwnARN(at diag.Path, arn string) {
 	r.CheckARN(at, arn)
+	r.CheckOwnAccount(at, arn)
+}
+
+// CheckOwnAccount is the part of CheckOwnARN that CheckARN lacks.
+func (r *Report) CheckOwnAccount(at diag.Path, arn string) {
 	switch fields := strings.Split(arn, ":"); {
 	case len(fields) < 6 || fields[0] != "arn" || fields[4] == "aws" || fields[4] == r.account:
 	case r.accountAt == nil:

@@ -74,9 +74,7 @@ func (c *cluster) planAddons() {
 		e.OIDCProvider = e.OIDCProvider || !identity.PodIdentity
 	}
 	for _, account := range c.plan.ServiceAccountRoles {
-		if account.PodIdentity && !slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && sameAccount(*a.Identity, account) }) {
-			e.PodIdentities = append(e.PodIdentities, account)
-		}
+		c.associate(account)
 	}
 	// Auto Mode's own nodes have the agent built in.
 	if needsAgent && (e.AutoMode == nil || len(c.spec.NodePools) > 0) {
@@ -84,6 +82,24 @@ func (c *cluster) planAddons() {
 	}
 	c.checkAddonsCanRun()
 	c.planProxy()
+}
+
+// associate gives a service account a Pod Identity association, unless it uses IRSA or its add-on makes one.
+func (c *cluster) associate(account plan.ServiceAccountRole) {
+	e := c.plan.EKS
+	ofAddon := slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && sameAccount(*a.Identity, account) })
+	// With IRSA alone EKS is never passed the role, which may then be in any account.
+	if arn, _ := account.Existing.Literal(); account.PodIdentity || ofAddon {
+		c.report.CheckOwnAccount(account.At.Field("roleARN"), arn)
+	}
+	switch {
+	case !account.PodIdentity:
+		iam.RefuseAssociation(c.report, account.At, "this is for Pod Identity, and the service account uses IRSA")
+	case ofAddon:
+		iam.RefuseAssociation(c.report, account.At, "an EKS add-on makes this service account's association, and takes only a role for it")
+	default:
+		e.PodIdentities = append(e.PodIdentities, account)
+	}
 }
 
 func sameAccount(a, b plan.ServiceAccountRole) bool {
@@ -103,6 +119,7 @@ func (c *cluster) wantedAddons() map[string]spec.EKSAddon {
 		dns.Configuration = spec.DocumentOver(dns.Configuration, spec.Document{"computeType": "Fargate"})
 		wanted[coreDNSAddon] = dns
 	}
+	c.planPodSubnets(wanted)
 	return wanted
 }
 
@@ -157,7 +174,7 @@ func (c *cluster) planAddonIdentity(addon *plan.EKSAddon, s spec.EKSAddonIAM, kn
 	addon.Identity = &identity
 	if s.RoleARN != "" {
 		c.report.CheckOwnARN(at.Field("roleARN"), string(s.RoleARN))
-		c.report.Refuse(at, "kac does not change an existing role", "managedPolicyARNs", "path", "permissionsBoundaryARN", "statements")
+		iam.RefusePermissions(c.report, at)
 		addon.IdentityRole = plan.Existing(s.RoleARN)
 		return
 	}

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ const (
 func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	s := c.spec.NodePools[pool.Name]
 	pool.EKS = &plan.EKSPool{Managed: isManaged(s)}
+	pool.VolumeKey = s.VolumeKeyID
+	c.report.CheckARN(r.Path().Field("volumeKeyID"), s.VolumeKeyID)
 	software.NewChecker(&c.report.List).Check(r)
 	n := eksnode.Node{
 		Role: r, Pool: s.EKSPool, Disks: pool.Disks,
@@ -45,10 +48,13 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 			}
 		}
 	} else {
-		c.report.Refuse(r.Path(), "this is for a managed node group", "releaseVersion", "nodeRepair")
+		c.report.Refuse(r.Path(), "this is for a managed node group", "releaseVersion", "nodeRepair", "nodegroupName", "launchTemplate")
 		n.SignalMinutes = pool.SignalTimeoutMinutes
 	}
-	c.giveLogins(pool, &n)
+	if pool.EKS.LaunchTemplate == nil {
+		c.giveLogins(pool, &n)
+	}
+	n.MaxPods = cmp.Or(c.usePodSubnets(r, pool), n.MaxPods)
 	c.planNodeRole(r, pool)
 	c.addPoolClient(r, pool)
 	c.nodes = append(c.nodes, c.nodesOf(r, pool))
@@ -56,6 +62,10 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	if !distro.Of(r.OS).EKS {
 		c.report.Errorf(r.At("os"), "EKS nodes run %s, not %s", text.Choices(distro.Names(true)), r.OS).
 			WithHint("for an image of your own that is built on one of them, set imageID as well")
+		return
+	}
+	if pool.EKS.LaunchTemplate != nil {
+		c.useLaunchTemplate(r, pool, n.Labels)
 		return
 	}
 	c.planImage(r, pool, s)
@@ -76,6 +86,12 @@ func (c *cluster) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePool) 
 	at := r.Path()
 	pool.SignalTimeoutMinutes = 0
 	pool.EKS.NodeRepair = s.NodeRepair
+	pool.EKS.Name, pool.EKS.LaunchTemplate = s.NodegroupName, s.LaunchTemplate
+	for _, other := range sorted.Keys(c.spec.NodePools) {
+		if other < pool.Name && s.NodegroupName != "" && c.spec.NodePools[other].NodegroupName == s.NodegroupName {
+			c.report.Errorf(at.Field("nodegroupName"), "the pool %s has this name too", other)
+		}
+	}
 	c.refuseSelfManagedMachineFields(at)
 	const otherwise = "; set managed: false for this"
 	if s.Spot {

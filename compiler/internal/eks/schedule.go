@@ -84,6 +84,9 @@ func (c *cluster) mostPods(r *role.Role, pool *plan.Pool) int {
 	var limits []int
 	for _, name := range pool.InstanceTypes {
 		hardware, _ := aws.InstanceTypeOf(name)
+		if len(c.plan.EKS.PodSubnets) > 0 {
+			hardware.Pods = podsWithoutFirstInterface(hardware)
+		}
 		limits = append(limits, hardware.Pods)
 	}
 	return slices.Min(limits)

@@ -67,6 +67,9 @@ func (b *builder) refuseWhatBottlerocketLacks() {
 
 func (b *builder) bottlerocketKubernetes() spec.Document {
 	settings := spec.Document{"cluster-dns-ip": b.DNS.String()}
+	if b.MaxPods > 0 {
+		settings["max-pods"] = b.MaxPods
+	}
 	b.translateKubeletConfig(settings)
 	if len(b.Labels) > 0 {
 		settings["node-labels"] = spec.DocumentOf(b.Labels)

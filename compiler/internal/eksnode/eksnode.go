@@ -37,6 +37,8 @@ type Node struct {
 	// EKSAddsCluster says that EKS adds the cluster's name, address and certificate, and the taints.
 	EKSAddsCluster bool
 	Labels         map[string]string
+	// MaxPods is zero if the image, EKS or the user sets the limit.
+	MaxPods int
 	// SignalMinutes is how long CloudFormation waits to hear from the node; zero if it does not.
 	SignalMinutes int
 }

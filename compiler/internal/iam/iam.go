@@ -28,12 +28,18 @@ func MachineRole(report *check.Report, r *role.Role) plan.MachineRole {
 	if machine.Existing() {
 		report.CheckOwnARN(r.At("iam", "instanceProfileARN"), string(s.InstanceProfileARN))
 		report.CheckOwnARN(r.At("iam", "roleARN"), string(s.RoleARN))
-		report.Refuse(r.Path().Field("iam"), "kac does not change an existing role", "managedPolicyARNs", "path", "permissionsBoundaryARN", "statements")
+		RefusePermissions(report, r.Path().Field("iam"))
+		machine.RoleName = plan.RoleName{} // One from `machines` is for the roles that kac makes.
 		if report.Given(diag.At("machines", "iam", "instanceProfileARN")) || report.Given(diag.At("machines", "iam", "roleARN")) {
-			report.Refuse(diag.At("machines", "iam"), "kac does not change an existing role", "managedPolicyARNs", "path", "permissionsBoundaryARN", "statements")
+			RefusePermissions(report, diag.At("machines", "iam"))
 		}
 	}
 	return machine
+}
+
+// RefusePermissions is for the struct at `at` that names an existing role.
+func RefusePermissions(report *check.Report, at diag.Path) {
+	report.Refuse(at, "kac does not change an existing role", "managedPolicyARNs", "roleName", "path", "permissionsBoundaryARN", "statements")
 }
 
 // Policy converts the permissions found under the given fields.
@@ -43,6 +49,9 @@ func Policy(report *check.Report, from role.Origins, s spec.Permissions, fields 
 		ManagedPolicyARNs:   sorted.Set(s.ManagedPolicyARNs),
 		Path:                s.Path,
 		PermissionsBoundary: s.PermissionsBoundaryARN,
+	}
+	if s.RoleName != "" {
+		policy.RoleName = plan.RoleName{Text: s.RoleName, At: at("roleName")}
 	}
 	if s.Path != "" {
 		checkPath(report, at("path"), s.Path)

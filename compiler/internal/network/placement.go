@@ -59,6 +59,8 @@ func (s Subnets) Choose(at diag.Path, names []string, kinds ...spec.SubnetKind) 
 		case subnet == nil, check.Repeats(s.report, at, names, i):
 		case subnet.Kind == spec.EtcdSubnet && !slices.Contains(kinds, spec.EtcdSubnet):
 			s.report.Errorf(at.Index(i), "%s is for etcd alone: anything else in it could take a member's address", name)
+		case subnet.Kind == spec.PodSubnet:
+			s.report.Errorf(at.Index(i), "%s is for pods alone", name)
 		default:
 			chosen = append(chosen, subnet)
 		}
@@ -76,7 +78,7 @@ func (s Subnets) Find(at diag.Path, name string) *plan.Subnet {
 }
 
 func (s Subnets) all() []*plan.Subnet {
-	return slices.Concat(s.OfKind(spec.EtcdSubnet), s.OfKind(spec.PrivateSubnet), s.OfKind(spec.PublicSubnet))
+	return slices.Concat(s.OfKind(spec.EtcdSubnet), s.OfKind(spec.PodSubnet), s.OfKind(spec.PrivateSubnet), s.OfKind(spec.PublicSubnet))
 }
 
 // ForMachines is Choose for controllers and pools.

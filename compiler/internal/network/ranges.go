@@ -34,6 +34,10 @@ func (v *vpc) planRanges() {
 		at := Field("secondaryCIDRs").Index(i)
 		ranges = append(ranges, namedRange{at, "the VPC", v.vpcRange(at, cidr)})
 	}
+	if v.carvesPodSubnets() {
+		ranges = append(ranges, namedRange{Field("podSubnetsCIDR"), "the range of the pod subnets", v.vpcRange(Field("podSubnetsCIDR"), s.PodSubnetsCIDR)})
+	}
+	v.checkAssociations(ranges)
 	for _, r := range ranges {
 		n.CIDRs = append(n.CIDRs, r.cidr)
 	}

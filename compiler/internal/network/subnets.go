@@ -25,6 +25,7 @@ const (
 
 func (v *vpc) planSubnets() {
 	s, n := v.spec, v.plan
+	v.checkPodSubnets()
 	if v.layout.NoVPC {
 		v.report.Refuse(Field(), "every machine exists already, so kac makes no network",
 			"takenCIDRs", "internetGatewayID", "nat", "s3Endpoint", "privateLink")
@@ -51,7 +52,7 @@ func (v *vpc) planVPC() {
 	s, n := v.spec, v.plan
 	if s.VPCID == "" {
 		n.VPC, n.CreateVPC = plan.Ref(plan.KindVPC, ""), true
-		v.report.Refuse(Field(), "this describes an existing VPC, and network.vpcID is not set", "secondaryCIDRs", "takenCIDRs", "internetGatewayID")
+		v.report.Refuse(Field(), "this describes an existing VPC, and network.vpcID is not set", "takenCIDRs", "internetGatewayID")
 		return
 	}
 	n.VPC, n.InternetGateway = plan.Existing(s.VPCID), plan.Existing(s.InternetGatewayID)
@@ -87,6 +88,9 @@ func (v *vpc) carveSubnets() {
 		add(spec.PublicSubnet, part(eighth(publicEighth), vpc.Bits()+6, slot))
 		if v.layout.EtcdSubnets {
 			add(spec.EtcdSubnet, part(eighth(etcdEighth), etcdSubnetPrefix, slot))
+		}
+		if pods := v.spec.PodSubnetsCIDR.Masked(); v.carvesPodSubnets() && pods.Bits() <= smallestPodSubnetsPrefix {
+			add(spec.PodSubnet, part(pods, pods.Bits()+3, slot))
 		}
 	}
 }

@@ -12,6 +12,7 @@ func (r *resolver) eks() {
 		return
 	}
 	r.state(at.Field("subnets"), e.Subnets)
+	r.state(at.Field("podSubnets"), e.PodSubnets)
 	r.state(at.Field("preinstalledAddons"), e.PreinstalledAddons)
 	r.state(at.Field("privateAccessCIDRs"), r.plan.Network.CIDRs)
 	r.roleDefault(at, "permissionsBoundaryARN", r.cluster.IAM.PermissionsBoundaryARN, r.state)
@@ -39,9 +40,9 @@ func (r *resolver) eks() {
 		if id := addon.Identity; id != nil {
 			r.derive(addon.At.Field("iam"), spec.EKSAddonIAM{
 				ServiceAccount: id.ServiceAccount, Namespace: id.Namespace, Via: via(*id),
-				Permissions: spec.Permissions{ManagedPolicyARNs: id.ManagedPolicyARNs, Path: id.Path, PermissionsBoundaryARN: id.PermissionsBoundary},
+				Permissions: spec.Permissions{ManagedPolicyARNs: id.ManagedPolicyARNs, RoleName: id.RoleName.Text, Path: id.Path, PermissionsBoundaryARN: id.PermissionsBoundary},
 			})
-			if addon.IdentityRole == nil || addon.IdentityRole[0].Kind == plan.KindServiceAccountRole {
+			if addon.IdentityRole == nil || addon.IdentityRole[0].Kind == plan.KindServiceAccountRole && id.Existing == nil {
 				r.roleDefaults(addon.At.Field("iam"), r.derive)
 			}
 		}

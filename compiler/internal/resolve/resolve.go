@@ -174,7 +174,7 @@ func (r *resolver) network() {
 func (r *resolver) serviceAccounts() {
 	for _, account := range r.plan.ServiceAccountRoles {
 		if account.At[0] == "serviceAccounts" {
-			r.state(account.At, spec.ServiceAccount{Name: account.ServiceAccount, Via: via(account)})
+			r.state(account.At, spec.ServiceAccount{Name: account.ServiceAccount, Via: via(account), SessionTags: new(!account.NoSessionTags)})
 			r.roleDefaults(account.At, r.state)
 		}
 	}

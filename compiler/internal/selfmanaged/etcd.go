@@ -135,6 +135,9 @@ func (c *cluster) planEtcdGroups() {
 		member, g := &c.plan.Etcd.Members[i], template
 		g.Role, g.Subnets = member.Name, []string{member.Subnet}
 		g.InstanceTags, g.LaunchTags = tags.OfMachines(c.spec, r, member.Name), tags.OfLaunch(c.spec, r, member.Name)
+		if g.IAM.RoleName.Text != "" {
+			g.IAM.RoleName.Text += fmt.Sprintf("-%d", i)
+		}
 		c.completeGroup(&g, r, c.nodes.Etcd(r, *member, g.Disks))
 		member.Group = &g
 	}

@@ -90,7 +90,7 @@ func (c *cluster) checkVersion(at diag.Path, version spec.Version) {
 func (c *cluster) refuseEKSFields() {
 	for _, name := range sorted.Keys(c.spec.NodePools) {
 		c.report.Refuse(diag.At("nodePools", name), "this is for a pool of an EKS cluster, and there is no eks block",
-			"managed", "accelerator", "releaseVersion", "nodeRepair", "bootCommands", "bottlerocket")
+			"managed", "accelerator", "releaseVersion", "nodeRepair", "bootCommands", "bottlerocket", "nodegroupName", "launchTemplate", "volumeKeyID")
 	}
 }
 

@@ -68,8 +68,8 @@ func TestGenerate(t *testing.T) {
 	}
 	for _, c := range []struct{ got, want string }{
 		{string(files[factsDir+"/zones.txt"]), "# region zones\nr-1 a c\nr-2 a c\nr-3 a\n"},
-		{string(files[factsDir+"/instancetypes.txt"]), "# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform pods market\n" +
-			"c.old amd64 0 0 0 - 0 xen 0 -\ng.metal arm64 4 8 1 nvidia 2 nitro 29 spot\n"},
+		{string(files[factsDir+"/instancetypes.txt"]), "# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform pods market interfaces\n" +
+			"c.old amd64 0 0 0 - 0 xen 0 - 0\ng.metal arm64 4 8 1 nvidia 2 nitro 29 spot 3\n"},
 		{string(files[factsDir+"/families.txt"]), "# region families\nr-1 c g\nr-2 g\n"},
 		{string(entry), `{"attributes":["Arn","Name"],"conditionalCreateOnly":null,"createOnly":["Tree.Size"],` +
 			`"properties":{"properties":{"Tree":{"$ref":"Tree"},"description":{"type":["string"]}}}}` + "\n" +

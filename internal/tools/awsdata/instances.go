@@ -38,7 +38,7 @@ type instanceType struct {
 func instanceTable(packages *reader) []byte {
 	var types map[string]instanceType
 	packages.json(instanceTypesFile, &types)
-	table := []byte("# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform pods market\n")
+	table := []byte("# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform pods market interfaces\n")
 	for _, name := range sorted.Keys(types) {
 		if row, ok := types[name].row(); ok {
 			table = fmt.Appendf(table, "%s %s\n", name, row)
@@ -74,14 +74,15 @@ func (t instanceType) row() (string, bool) {
 		platform = "nitro" // Bare metal has Nitro's cards, though not its hypervisor.
 	}
 	// With the VPC CNI each pod has an address on the first network card. Two more pods are on the host's network.
-	pods := 0
+	pods, interfaces := 0, 0
 	if cards := t.NetworkInfo.NetworkCards; len(cards) > 0 {
-		pods = cards[0].MaximumNetworkInterfaces*(t.NetworkInfo.Ipv4AddressesPerInterface-1) + 2
+		interfaces = cards[0].MaximumNetworkInterfaces
+		pods = interfaces*(t.NetworkInfo.Ipv4AddressesPerInterface-1) + 2
 	}
 	market := "-"
 	if slices.Contains(t.SupportedUsageClasses, "spot") {
 		market = "spot"
 	}
-	return fmt.Sprintf("%s %d %d %d %s %d %s %d %s", architecture, t.VCpuInfo.DefaultVCpus, t.MemoryInfo.SizeInMiB,
-		gpus, cmp.Or(vendor, "-"), disks, cmp.Or(platform, "-"), pods, market), true
+	return fmt.Sprintf("%s %d %d %d %s %d %s %d %s %d", architecture, t.VCpuInfo.DefaultVCpus, t.MemoryInfo.SizeInMiB,
+		gpus, cmp.Or(vendor, "-"), disks, cmp.Or(platform, "-"), pods, market, interfaces), true
 }

@@ -103,14 +103,16 @@ func PoolSize(pool *draft.Value, least, most int, leastFrom, mostFrom *source.No
 // Distribution names the keys of an Auto Scaling group's mix of on-demand and spot instances.
 type Distribution struct{ Base, Percentage, MaxPrice *source.Node }
 
-// Set carries the mix over. Without a percentage, all instances are on-demand.
-func (from Distribution) Set(pool *draft.Value, usualPercentage int) {
+// Set carries the mix over. Without a percentage, all instances are on-demand. share takes a percentage between the two ends, if it is not nil.
+func (from Distribution) Set(pool, share *draft.Value, usualPercentage int) {
 	percentage := from.Percentage.Int(usualPercentage)
 	if percentage >= 100 {
 		from.Base.Int(0) // all are on-demand, whatever the base
 		return
 	}
-	if percentage > 0 {
+	if percentage > 0 && share != nil {
+		draft.Set(share, percentage, from.Percentage)
+	} else if percentage > 0 {
 		from.Percentage.Warnf("a spot pool has only a fixed number of on-demand machines, so all above onDemandBase are spot").
 			WithHint("add a second pool for the on-demand share")
 	}
@@ -158,9 +160,3 @@ func Version(n *source.Node) string {
 	}
 	return text
 }
-
-// Reasons that both converters give.
-const (
-	SpotStrategy         = "spot pools use the price-capacity-optimized strategy"
-	ClassicLoadBalancers = "kac registers machines with target groups, not with classic load balancers; set targetGroupARNs"
-)

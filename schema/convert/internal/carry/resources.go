@@ -35,7 +35,8 @@ func (r *Resources) Example(kind string) string {
 func (r *Resources) Reference(v *draft.Value, n *source.Node, kind string) {
 	v.Text(n).Like(r.Example(kind))
 	if what := map[string]string{"sg": "security group", "targetgroup": "target group"}[kind]; what != "" && r.NewVPC {
-		v.Remark("a " + what + " belongs to one VPC, and this cluster makes a new one, so the stack would fail; remove it, or replace it once that VPC exists")
+		// A malformed one is left out, since no ID that the user has yet could take its place.
+		v.Optional().Remark("a " + what + " belongs to one VPC, and this cluster makes a new one, so the stack would fail; remove it, or replace it once that VPC exists")
 	}
 }
 

@@ -28,6 +28,7 @@ type Value struct {
 	standIn  string // CUE that compiles in this place
 	missing  string // what the user must put here
 	remark   string // a warning that holds only while the field stays
+	comment  string // lines that stand above the field
 }
 
 // At returns the field below v.
@@ -83,6 +84,21 @@ func (v *Value) Keep(from *source.Node) *Value {
 	v.literal = "{}"
 	return v.From(from)
 }
+
+// KeepList has a list written even if it is empty.
+func (v *Value) KeepList(from *source.Node) *Value {
+	v.literal = "[]"
+	return v.From(from)
+}
+
+// Null writes null, by which an override removes a property.
+func (v *Value) Null(from *source.Node) *Value {
+	v.literal = "null"
+	return v.From(from)
+}
+
+// Comment puts lines of the converter's own above the field.
+func (v *Value) Comment(lines string) { v.comment = lines }
 
 // Text carries a text over, if there is one.
 func (v *Value) Text(n *source.Node) *Value {
@@ -149,6 +165,9 @@ func (v *Value) Data(n *source.Node) *Value {
 	}
 	return v.From(n)
 }
+
+// Clear takes back all that was set below v.
+func (v *Value) Clear() { v.children, v.byLabel = nil, nil }
 
 // Optional lets Mend leave the field out if kac refuses it.
 func (v *Value) Optional() *Value {

@@ -54,8 +54,11 @@ func (w writer) field(v *Value) string {
 }
 
 func (w writer) comment(v *Value) string {
-	if v.missing == "" || w.standIns {
+	switch {
+	case w.standIns || v.missing == "" && v.comment == "":
 		return ""
+	case v.missing == "":
+		return "// " + strings.ReplaceAll(v.comment, "\n", "\n// ") + "\n"
 	}
 	return "// " + Mark + ": " + strings.Join(strings.Fields(strings.Map(commentable, v.missing)), " ") + "\n"
 }

@@ -2,12 +2,12 @@
 package eksctl
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
@@ -39,7 +39,8 @@ type converter struct {
 	// subnetsByKey holds each subnet under its key in the file, and under its ID.
 	subnetsByKey map[string]*carry.Subnet
 	accounts     carry.Names
-	volumeKey    string // the first group's
+	// boundary is the policy that bounds every role of the file, if there is one.
+	boundary string
 	// hasNodes is whether any pool starts with a machine.
 	hasNodes bool
 }
@@ -48,14 +49,16 @@ type converter struct {
 func Convert(d *source.Document) *draft.Value {
 	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
 	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}}
-	carry.Outline(c.cluster, "name region kmsKeyARN tags kubernetes network eks machines nodePools serviceAccounts addons")
+	carry.Outline(c.cluster, "name region tags iam kubernetes network eks machines nodePools serviceAccounts addons plugins overrides")
 	c.eks = c.cluster.At("eks").Keep(top)
 	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {
 		if n := top.Get(field[0]); n.Text() != field[1] {
 			n.Errorf("kac reads eksctl files with %s: %s", field[0], field[1]).WithHint("write that, and kac names each key that it does not know")
 		}
 	}
+	c.eks.Comment(differences)
 	c.metadata()
+	c.boundaries()
 	c.network()
 	c.controlPlane()
 	c.access()
@@ -63,21 +66,26 @@ func Convert(d *source.Document) *draft.Value {
 	c.groups()
 	c.serviceAccounts()
 	c.fargate()
+	c.karpenter()
+	c.capabilities()
 	top.Get("outpost").Refuse("kac builds no clusters on Outposts")
-	top.DropKeys("karpenter", "install Karpenter with a plugin, with a role from serviceAccounts, or use eks.autoMode")
-	top.DropKeys("gitops git", "bootstrap Flux from your pipeline")
+	top.DropKeys("gitops git", "kac sets up no GitOps; bootstrap Flux from your pipeline")
 	top.DropKeys("remoteNetworkConfig", "kac has no hybrid nodes")
-	top.DropKeys("capabilities controlPlaneScalingConfig kubeAPIServerConfig kubeSchedulerConfig kubeControllerManagerConfig", noField)
+	top.DropKeys("kubeAPIServerConfig kubeSchedulerConfig kubeControllerManagerConfig", noField)
 	top.DropKeys("status", "it describes the old cluster")
 	top.ReportUnhandled()
 	return c.cluster
 }
 
 const (
-	noField   = "kac has no field for it"
-	ownTags   = "the cluster's `tags` reach every resource"
-	roleNames = "CloudFormation names kac's roles"
+	noField = "kac has no field for it"
+	ownTags = "the cluster's `tags` reach every resource"
 )
+
+// differences are those of every import, which as warnings would leave no file that passes --strict.
+const differences = `Unlike eksctl, kac encrypts every volume, makes an S3 gateway endpoint, keeps the control plane in private subnets,
+and admits people by access entries alone. Unless the file said otherwise, it turns the private endpoint on, names
+machines <cluster>-pool-<name>, and buys spot instances by price and capacity. All nodes share EKS's security group.`
 
 func (c *converter) partition() aws.Partition { return aws.PartitionOf(c.Region) }
 
@@ -126,18 +134,13 @@ func (c *converter) controlPlane() {
 	c.Reference(eks.At("roleARN"), iam.Get("serviceRoleARN"), "role")
 	eks.At("oidcProvider").Bool(iam.Get("withOIDC"))
 	iam.Get("vpcResourceControllerPolicy").Always(true, "kac chooses the policies of the control plane's role; set eks.roleARN for your own")
-	boundaries := []*source.Node{iam.Get("serviceRolePermissionsBoundary"), iam.Get("fargatePodExecutionRolePermissionsBoundary")}
 	if auto.Enabled() {
 		mode, pools := eks.At("autoMode").Keep(auto), auto.Get("nodePools")
 		mode.At("nodePools").Data(pools)
 		c.Reference(mode.At("nodeRoleARN"), auto.Get("nodeRoleARN"), "role")
-		boundaries = append(boundaries, auto.Get("permissionsBoundaryARN"))
 	}
-	boundary := boundaries[0].Or(boundaries[1:]...)
-	c.Reference(eks.At("permissionsBoundaryARN"), boundary, "policy")
-	for _, other := range boundaries {
-		other.DropUnless(boundary.Text(), "one eks.permissionsBoundaryARN bounds all of these roles")
-	}
+	tier := top.Get("controlPlaneScalingConfig", "tier")
+	c.patch(plan.ControlPlaneStack, "Cluster", tier).At("ControlPlaneScalingConfig", "Tier").Text(tier).Optional()
 	c.identityProviders()
 }
 
@@ -160,7 +163,8 @@ func (c *converter) identityProviders() {
 func (c *converter) fargate() {
 	names := carry.Names{}
 	for _, n := range c.top.Get("fargateProfiles").Items() {
-		profile := c.eks.At("fargateProfiles", names.Carry(n.Get("name"), "default")).Keep(n)
+		name := names.Carry(n.Get("name"), "default")
+		profile := c.eks.At("fargateProfiles", name).Keep(n)
 		for _, from := range n.Get("selectors").Items() {
 			selector := profile.At("selectors").Append().Keep(from)
 			selector.At("namespace").Text(from.Get("namespace"))
@@ -168,69 +172,12 @@ func (c *converter) fargate() {
 				draft.Set(selector.At("labels", label.Key()), label.Text(), label)
 			}
 		}
-		draft.SetAll(profile.At("subnets"), c.namedSubnets(n.Get("subnets"), false).Names(), n.Get("subnets"))
+		if draft.SetAll(profile.At("subnets"), c.namedSubnets(n.Get("subnets"), false).Names(), n.Get("subnets")).Empty() {
+			c.subnets.Place(profile.At("subnets"), c.regional().OfKind(false), n)
+		}
 		c.Reference(profile.At("roleARN"), n.Get("podExecutionRoleARN").Or(c.top.Get("iam", "fargatePodExecutionRoleARN")), "role")
-		n.DropKeys("tags", ownTags)
+		c.tagResource("FargateProfile"+aws.LogicalID(name), n.Get("tags"))
 		n.DropKeys("status", "it describes the old cluster")
 	}
 	c.top.Get("iam").Know("fargatePodExecutionRoleARN")
-}
-
-func (c *converter) addons() {
-	config := c.top.Get("addonsConfig")
-	if disable := config.Get("disableDefaultAddons"); disable.Bool(false) {
-		draft.Set(c.eks.At("preinstalledAddons"), false, disable).Optional()
-	}
-	config.Get("autoApplyPodIdentityAssociations").DropIfOn("the EBS and EFS drivers and the CloudWatch agent get roles unasked; give other add-ons `iam`")
-	for _, n := range c.top.Get("addons").Items() {
-		name := n.Get("name")
-		if !name.Given() || c.eks.At("addons").Has(strings.ToLower(name.Text())) {
-			name.Errorf("each add-on must have a name of its own")
-		}
-		addon := c.eks.At("addons", strings.ToLower(name.Text())).Keep(name).Optional()
-		switch version := n.Get("version"); {
-		case version.Literal() == "latest":
-			version.Warnf("kac looks nothing up, so EKS installs its default version for the cluster")
-		case version.Given() && c.upgraded:
-			version.Drop("this release is for the old Kubernetes version; EKS installs its default one")
-		case version.Given():
-			draft.Set(addon.At("version"), version.Literal(), version).Optional()
-		}
-		addon.At("configuration").Data(n.Get("configurationValues").Embedded())
-		if conflicts := n.Get("resolveConflicts"); conflicts.Given() {
-			draft.Set(addon.At("resolveConflicts"), strings.ToLower(conflicts.Text()), conflicts)
-		}
-		c.addonRole(addon.At("iam").From(n).Optional(), n)
-		n.DropKeys("tags", ownTags)
-		n.DropKeys("publishers types owners", "kac looks nothing up, and finds an add-on by its name")
-		n.DropKeys("namespaceConfig force", noField)
-	}
-}
-
-func (c *converter) addonRole(iam *draft.Value, n *source.Node) {
-	c.Reference(iam.At("roleARN"), n.Get("serviceAccountRoleARN"), "role")
-	c.permissions(iam, n.Get("attachPolicyARNs"), n.Get("attachPolicy"), n.Get("permissionsBoundary"))
-	c.wellKnownPolicies(iam, n.Get("wellKnownPolicies"))
-	if !iam.Empty() {
-		draft.Set(iam.At("via"), "irsa", n)
-	}
-	if usual := n.Get("useDefaultPodIdentityAssociations"); usual.Bool(false) && iam.Empty() {
-		switch name := n.Get("name").Text(); name {
-		case "vpc-cni":
-			draft.SetAll(iam.At("managedPolicyARNs"), []string{c.partition().ManagedPolicy("AmazonEKS_CNI_Policy")}, usual)
-		case ebsDriver, efsDriver, "amazon-cloudwatch-observability":
-		default:
-			usual.Drop("kac does not know which policies " + cmp.Or(name, "the add-on") + " needs; set its `iam`")
-		}
-	}
-	for _, association := range n.Get("podIdentityAssociations").Items() {
-		if !iam.Empty() {
-			association.Drop("an add-on has one role; add the others to serviceAccounts")
-			continue
-		}
-		iam.At("serviceAccount").Text(association.Get("serviceAccountName"))
-		iam.At("namespace").Text(association.Get("namespace"))
-		c.Reference(iam.At("roleARN"), association.Get("roleARN"), "role")
-		c.associationPermissions(iam, association)
-	}
 }

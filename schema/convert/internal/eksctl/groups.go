@@ -16,14 +16,12 @@ const (
 	defaultVolumeGiB    = 80
 	defaultCount        = 2
 	defaultHopLimit     = 2
-	sshPort             = 22
 )
-
-const bootstrapScript = "/etc/eks/bootstrap.sh"
 
 // group is a node group, and the pool that it becomes.
 type group struct {
 	*source.Node
+	name    string // the pool's
 	pool    *draft.Value
 	managed bool
 }
@@ -39,7 +37,8 @@ func leastSize(group *source.Node) int {
 
 func (c *converter) groups() {
 	names, seen := carry.Names{}, map[string]bool{}
-	c.hasNodes = slices.ContainsFunc(c.allGroups(), func(group *source.Node) bool { return leastSize(group) > 0 })
+	c.hasNodes = slices.ContainsFunc(c.allGroups(), func(group *source.Node) bool { return whyLeftOut(group) == "" && leastSize(group) > 0 })
+	var groups []group
 	for _, key := range []string{"managedNodeGroups", "nodeGroups"} {
 		for _, n := range c.top.Get(key).Items() {
 			name := n.Get("name")
@@ -47,65 +46,111 @@ func (c *converter) groups() {
 				name.Errorf("two node groups have this name")
 			}
 			seen[name.Text()] = true
-			switch {
-			case strings.HasPrefix(n.Get("amiFamily").Text(), "Windows"):
-				n.Drop("kac has no Windows nodes, so the whole group is left out")
-			case n.Get("outpostARN").Or(n.Get("localZones")).Given():
-				n.Drop("kac has no nodes on Outposts or in Local Zones, so the whole group is left out")
-			default:
-				c.group(group{n, c.cluster.At("nodePools", names.Carry(name, "nodes")).From(n), key == "managedNodeGroups"})
+			if why := whyLeftOut(n); why != "" {
+				n.Drop(why + ", so the whole group is left out")
+				continue
 			}
+			pool := names.Carry(name, "nodes")
+			groups = append(groups, group{n, pool, c.cluster.At("nodePools", pool).From(n), key == "managedNodeGroups"})
 		}
 	}
-	if c.cluster.Has("nodePools") {
-		machines := c.cluster.At("machines")
-		draft.Set(machines.At("instanceType"), defaultInstanceType, c.top)
-		draft.Set(machines.At("rootVolume", "sizeGiB"), defaultVolumeGiB, c.top)
-		// Pods of an eksctl cluster can use their node's role, and workloads may count on that.
-		draft.Set(machines.At("metadataHopLimit"), defaultHopLimit, c.top)
-		draft.Set(machines.At("sessionManager"), true, c.top).Optional()
+	for _, g := range groups {
+		c.group(g)
 	}
+	c.machineDefaults(groups)
+}
+
+// whyLeftOut is empty for a group that becomes a pool.
+func whyLeftOut(group *source.Node) string {
+	switch {
+	case strings.HasPrefix(group.Get("amiFamily").Text(), "Windows"):
+		return "kac has no Windows nodes"
+	case group.Get("outpostARN").Given():
+		return "kac has no nodes on Outposts"
+	}
+	return ""
+}
+
+func (g group) hasOwnTemplate() bool { return g.managed && g.Get("launchTemplate").Given() }
+
+// machineDefaults writes eksctl's. Those of a launch template go in `machines` only if every pool takes them.
+func (c *converter) machineDefaults(groups []group) {
+	if len(groups) == 0 {
+		return
+	}
+	machines := c.cluster.At("machines")
+	draft.Set(machines.At("instanceType"), defaultInstanceType, c.top)
+	places := []*draft.Value{machines}
+	if slices.ContainsFunc(groups, group.hasOwnTemplate) {
+		places = nil
+		for _, g := range slices.DeleteFunc(groups, group.hasOwnTemplate) {
+			places = append(places, g.pool)
+		}
+	}
+	for _, place := range places {
+		if !place.At("rootVolume").Has("sizeGiB") {
+			draft.Set(place.At("rootVolume", "sizeGiB"), defaultVolumeGiB, c.top)
+		}
+		// Pods of an eksctl cluster can use their node's role, and workloads may count on that.
+		if !place.Has("metadataHopLimit") {
+			draft.Set(place.At("metadataHopLimit"), defaultHopLimit, c.top)
+		}
+	}
+	draft.Set(machines.At("sessionManager"), true, c.top).Optional()
 }
 
 func (c *converter) group(g group) {
 	pool := g.pool
-	if !g.managed {
+	if g.managed {
+		// EKS puts it in a label, by which workloads choose nodes.
+		pool.At("nodegroupName").Text(g.Get("name")).Optional()
+	} else {
 		draft.Set(pool.At("managed"), false, g.Node)
 	}
 	c.size(g)
-	g.instances()
+	c.updates(g)
+	c.instances(g)
 	c.image(g)
 	public := c.place(g)
-	c.rootVolume(g)
-	pool.At("labels").TextMap(g.Get("labels"))
+	c.capacity(g)
+	g.rootVolume()
+	c.labels(g)
 	g.taints()
-	g.tags()
+	if g.hasOwnTemplate() {
+		c.launchTemplate(g)
+	} else {
+		c.tags(g)
+	}
 	c.ssh(g, public)
 	c.References(pool.At("securityGroupIDs"), g.Get("securityGroups", "attachIDs"), "sg")
 	c.References(pool.At("targetGroupARNs").From(g.Get("targetGroupARNs")).Optional(), g.Get("targetGroupARNs"), "targetgroup")
-	c.nodeRole(pool.At("iam"), g.Get("iam"))
+	c.nodeRole(g)
 	g.software()
 	if blocked := g.Get("disablePodIMDS"); blocked.Bool(false) {
 		draft.Set(pool.At("metadataHopLimit"), 1, blocked)
 	}
-	repair := g.Get("nodeRepairConfig")
-	pool.At("nodeRepair").Bool(repair.Get("enabled")).Optional()
-	repair.DropKeys("maxUnhealthyNodeThresholdPercentage maxUnhealthyNodeThresholdCount maxParallelNodesRepairedPercentage "+
-		"maxParallelNodesRepairedCount nodeRepairConfigOverrides", "node repair keeps EKS's defaults")
+	c.nodeRepair(g)
+	c.launchOptions(g)
+	c.groupOptions(g)
 
 	g.Get("disableIMDSv1").Always(true, "machines have IMDSv2 only")
 	g.Get("ebsOptimized").Always(true, "the instance type decides it")
 	for _, key := range []string{"withShared", "withLocal"} {
 		g.Get("securityGroups", key).Always(true, "nodes always have the cluster's security group")
 	}
-	g.DropKeys("classicLoadBalancerNames", carry.ClassicLoadBalancers)
-	g.DropKeys("launchTemplate", "kac writes each pool's launch template; copy yours into the pool's fields")
+	g.Know("launchTemplate")
 	g.DropKeys("propagateASGTags", "addons.clusterAutoscaler tags groups with their labels and taints")
 	g.DropKeys("additionalVolumes", "kac formats and mounts each extra volume; add it to the pool's `volumes` with a mountPath")
 	g.DropKeys("spotOcean", "it belongs to a fork of eksctl")
-	g.DropKeys("asgMetricsCollection asgSuspendProcesses cpuCredits maxInstanceLifetime enclaveEnabled placement efaEnabled "+
-		"enableDetailedMonitoring capacityReservation instanceMarketOptions connectionTracking warmPool",
-		noField)
+	g.DropKeys("asgSuspendProcesses connectionTracking warmPool", noField)
+}
+
+// labels has the two that eksctl gives every node, over any of the user's.
+func (c *converter) labels(g group) {
+	labels, cluster := g.pool.At("labels"), c.top.Get("metadata", "name")
+	labels.TextMap(g.Get("labels"))
+	draft.Set(labels.At("alpha.eksctl.io/cluster-name"), cluster.Text(), cluster).Optional()
+	draft.Set(labels.At("alpha.eksctl.io/nodegroup-name"), cmp.Or(g.Get("name").Text(), g.name), g.Get("name")).Optional()
 }
 
 func (c *converter) size(g group) {
@@ -128,18 +173,9 @@ func (c *converter) size(g group) {
 		most.Or(desired, least).Warnf("a managed node group must be able to grow, so its max is 1")
 	}
 	carry.PoolSize(g.pool, low, high, least.Or(desired), most.Or(desired))
-
-	update, batch := g.Get("updateConfig"), g.pool.At("rollingUpdate", "maxBatchSize").Optional()
-	batch.Positive(update.Get("maxUnavailable"))
-	if share := update.Get("maxUnavailablePercentage"); share.Int(0) > 0 {
-		count := max(1, low*share.Int(0)/100)
-		draft.Set(batch, count, share)
-		share.Warnf("this becomes %d at a time, that share of the pool's least size", count)
-	}
-	update.Get("updateStrategy").Drop(noField)
 }
 
-func (g group) instances() {
+func (c *converter) instances(g group) {
 	mixed, single := g.Get("instancesDistribution"), g.Get("instanceType")
 	types := slices.Concat(g.Get("instanceTypes").Items(), mixed.Get("instanceTypes").Items())
 	if single.Literal() != "mixed" && single.Given() {
@@ -152,12 +188,13 @@ func (g group) instances() {
 		g.pool.At("spot").Bool(spot)
 	}
 	const allOnDemand = 100
+	distribution := c.patchPool(g, "Group").At("MixedInstancesPolicy", "InstancesDistribution")
 	carry.Distribution{
 		Base: mixed.Get("onDemandBaseCapacity"), Percentage: mixed.Get("onDemandPercentageAboveBaseCapacity"), MaxPrice: mixed.Get("maxPrice"),
-	}.Set(g.pool, allOnDemand)
-	mixed.Get("spotAllocationStrategy").DropUnless("price-capacity-optimized", carry.SpotStrategy)
-	mixed.DropKeys("spotInstancePools", carry.SpotStrategy)
-	mixed.DropKeys("capacityRebalance", noField)
+	}.Set(g.pool, distribution.At("OnDemandPercentageAboveBaseCapacity"), allOnDemand)
+	if mixed.Know("spotAllocationStrategy spotInstancePools"); g.pool.Has("spot") {
+		spotStrategy(distribution, mixed)
+	}
 }
 
 func (c *converter) image(g group) {
@@ -196,7 +233,7 @@ func (c *converter) image(g group) {
 
 // place chooses the pool's subnets, and reports whether they are public.
 func (c *converter) place(g group) bool {
-	private, list, zones := g.Get("privateNetworking"), g.Get("subnets"), g.Get("availabilityZones")
+	private, list, zones := g.Get("privateNetworking"), g.Get("subnets"), g.Get("availabilityZones").Or(g.Get("localZones"))
 	public := !private.Bool(false)
 	chosen := c.namedSubnets(list, public)
 	if fitting := chosen.OfKind(public); len(fitting) > 0 && len(fitting) < len(chosen) {
@@ -207,19 +244,21 @@ func (c *converter) place(g group) bool {
 		if private.Written() && chosen[0].Public != public {
 			private.Warnf("the group's subnets are %s, and that decides whether its machines get public addresses", chosen[0].Kind())
 		}
-		c.subnets.Place(g.pool.At("subnets"), chosen, list)
+		if !g.placeInOneZone(chosen) {
+			c.subnets.Place(g.pool.At("subnets"), chosen, list)
+		}
 		return chosen[0].Public
 	}
 	if len(c.subnets.OfKind(public)) == 0 {
 		public = !public
 		private.Warnf("there is no subnet of the kind that this group asks for, so it goes to the others")
 	}
-	chosen = c.subnets.OfKind(public)
+	chosen = c.regional().OfKind(public)
 	// Without the subnets' zones there is nothing to choose by.
 	if unknown := chosen.InZone(""); zones.Given() && len(unknown) > 0 {
 		zones.Drop("the file does not say which subnets are in these zones; set the pool's `subnets`")
 	} else if zones.Given() {
-		all := chosen
+		all := c.subnets.OfKind(public)
 		chosen = nil
 		for _, zone := range zones.Items() {
 			if len(all.InZone(zone.Text())) == 0 {
@@ -228,26 +267,20 @@ func (c *converter) place(g group) bool {
 			chosen = append(chosen, all.InZone(zone.Text())...)
 		}
 	}
-	c.subnets.Place(g.pool.At("subnets"), chosen, zones.Or(private))
+	if !g.placeInOneZone(chosen) {
+		c.subnets.Place(g.pool.At("subnets"), chosen, zones.Or(private))
+	}
 	return public
 }
 
-func (c *converter) rootVolume(g group) {
+func (g group) rootVolume() {
 	root := g.pool.At("rootVolume")
 	carry.Volume{Type: g.Get("volumeType"), Size: g.Get("volumeSize"), IOPS: g.Get("volumeIOPS")}.Set(root, defaultVolumeGiB)
 	root.At("iops").Optional()
 	root.At("throughputMiBps").Positive(g.Get("volumeThroughput")).Optional()
 	g.Get("volumeEncrypted").Always(true, "kac encrypts every volume")
 	g.Get("volumeName").Drop("kac knows each image's root device")
-	if key := g.Get("volumeKmsKeyID"); key.Given() && c.volumeKey == "" {
-		c.volumeKey = key.Text()
-		if c.Reference(c.cluster.At("kmsKeyARN"), key, "key"); !strings.HasPrefix(c.volumeKey, "arn:") {
-			c.cluster.At("kmsKeyARN").Missing(key, "the whole ARN of the KMS key "+c.volumeKey, c.Example("key"))
-		}
-		key.Warnf("this becomes kmsKeyARN, which encrypts the volumes of every pool, and the objects in S3")
-	} else if key.Text() != c.volumeKey {
-		key.Drop("the cluster's one kmsKeyARN encrypts every volume")
-	}
+	g.pool.At("volumeKeyID").Text(g.Get("volumeKmsKeyID")).Like("alias/example")
 }
 
 // taints reads a list, or the older mapping from a key to "value:effect".
@@ -258,73 +291,32 @@ func (g group) taints() {
 		return
 	}
 	for _, entry := range n.Entries() {
-		taint := g.pool.At("taints").Append().From(entry).Optional()
-		draft.Set(taint.At("key"), entry.KeyText(), entry)
 		value, effect, both := strings.Cut(entry.Text(), ":")
 		if !both {
-			effect = value
-		} else if value != "" {
-			draft.Set(taint.At("value"), value, entry)
+			value, effect = "", value
 		}
-		carry.TaintEffect(taint, effect, entry)
+		g.taint(entry.KeyText(), value, effect, entry)
 	}
 }
 
-func (g group) tags() {
+func (c *converter) tags(g group) {
 	tags, prefix, name := g.pool.At("tags"), g.Get("instancePrefix"), g.Get("instanceName")
 	if from := name.Or(prefix); from.Given() {
-		draft.Set(tags.At("Name"), strings.TrimPrefix(prefix.Text()+"-"+cmp.Or(name.Text(), g.Get("name").Text()), "-"), from)
+		usual := c.top.Get("metadata", "name").Text() + "-" + g.Get("name").Text() + "-Node"
+		draft.Set(tags.At("Name"), strings.TrimPrefix(prefix.Text()+"-"+cmp.Or(name.Text(), usual), "-"), from)
 	}
 	tags.TextMap(g.Get("tags"))
 }
 
-func (c *converter) ssh(g group, public bool) {
-	n, ssh := g.Get("ssh"), g.pool.At("ssh")
-	n.Get("enableSsm").Bool(true) // eksctl gave every node Session Manager
-	name, key, file, sources := n.Get("publicKeyName"), n.Get("publicKey"), n.Get("publicKeyPath"), n.Get("sourceSecurityGroupIds")
-	allow := n.Get("allow")
-	if !allow.Bool(name.Or(key, file).Given()) {
-		return
-	}
-	ssh.At("keyName").Text(name)
-	if key.Given() {
-		draft.Set(ssh.At("authorizedKeys").Optional().Append(), strings.TrimSpace(key.Text()), key)
-	}
-	if !name.Or(key).Given() {
-		file.Or(allow).Warnf("kac does not read %s, so the machines have no SSH key", cmp.Or(file.Text(), "~/.ssh/id_rsa.pub")).
-			WithHint("put the key's text in the pool's ssh.authorizedKeys")
-	}
-	switch from := allow.Or(n); {
-	case sources.Given():
-		draft.Set(g.pool.At("ingress", "ssh", "port"), sshPort, sources)
-		c.References(g.pool.At("ingress", "ssh", "securityGroupIDs"), sources, "sg")
-	case public:
-		draft.SetAll(ssh.At("allowedCIDRs"), []string{"0.0.0.0/0"}, from)
-		from.Warnf("as under eksctl, port 22 is open to everyone").WithHint("narrow the pool's ssh.allowedCIDRs")
-	case c.vpc.IsValid():
-		draft.SetAll(ssh.At("allowedCIDRs"), []string{c.vpc.String()}, from)
-	default:
-		ssh.At("allowedCIDRs").Append().Missing(from, "the VPC's range, from which SSH is allowed", c.standInVPC.String())
-	}
-}
-
 func (g group) software() {
 	config := g.pool.At("kubelet", "config")
-	for _, entry := range g.Get("kubeletExtraConfig").Entries() {
-		config.At(entry.Key()).Data(entry).Optional()
-	}
+	g.kubeletConfig(g.Get("kubeletExtraConfig"))
 	config.At("maxPods").Positive(g.Get("maxPodsPerNode")).Optional()
 	if dns := g.Get("clusterDNS"); dns.Given() && !config.Has("clusterDNS") {
 		config.At("clusterDNS").Optional().Append().Text(dns)
 	}
-	commands := g.Get("preBootstrapCommands")
-	for _, command := range commands.Items() {
-		draft.Set(g.pool.At("bootCommands").From(commands).Optional().Append(), command.Verbatim(), command)
-		if text := command.Verbatim(); strings.Contains(text, "docker") || strings.Contains(text, bootstrapScript) {
-			command.Warnf("the command is carried over, but Amazon Linux 2023 has neither Docker nor bootstrap.sh")
-		}
-	}
-	g.Get("overrideBootstrapCommand").Drop("kac joins nodes itself; use the pool's kubelet and bootCommands")
+	g.bootCommands()
+	g.ownBootstrap()
 
 	from, settings := g.Get("bottlerocket"), g.pool.At("bottlerocket")
 	if from.Get("settings").Given() {

@@ -19,7 +19,7 @@ const defaultVPC = "192.168.0.0/16"
 
 func (c *converter) network() {
 	vpc, network := c.top.Get("vpc"), c.cluster.At("network").From(c.top.Get("vpc"))
-	carry.Outline(network, "vpcID cidr secondaryCIDRs zones nat serviceCIDR subnets")
+	carry.Outline(network, "vpcID cidr ipFamily secondaryCIDRs zones nat privateLink serviceCIDR subnets")
 	listed := slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries())
 	if vpc.Get("id").Given() || slices.ContainsFunc(listed, func(n *source.Node) bool { return n.Get("id").Given() }) {
 		c.existingVPC(vpc)
@@ -27,7 +27,31 @@ func (c *converter) network() {
 		c.newVPC(vpc, len(listed) > 0)
 	}
 
-	services := c.top.Get("kubernetesNetworkConfig")
+	c.services(c.top.Get("kubernetesNetworkConfig"))
+	c.endpoints(vpc)
+	c.top.Know("localZones")
+	vpc.Know("hostnameType")
+	if c.NewVPC {
+		c.hostnameType(vpc.Get("hostnameType"))
+	}
+	vpc.DropKeys("autoAllocateIPv6", `a VPC of kac's has an IPv6 range only if its pods use it, with network.ipFamily "ipv6"`)
+	vpc.DropKeys("ipv6Cidr ipv6Pool extraIPv6CIDRs", "Amazon chooses the IPv6 range of a new VPC, and kac needs none of an existing one")
+	vpc.DropKeys("sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", "nodes share the cluster's security group; add others with machines.securityGroupIDs")
+	vpc.DropKeys("controlPlaneEgressMode", noField)
+}
+
+func (c *converter) services(n *source.Node) {
+	network, family := c.cluster.At("network"), n.Get("ipFamily")
+	n.Get("serviceIPv6CIDR").Drop("EKS chooses the IPv6 range of services")
+	switch strings.ToLower(family.Text()) {
+	case "ipv6":
+		draft.Set(network.At("ipFamily"), "ipv6", family)
+		n.Know("serviceIPv4CIDR")
+		return
+	case "", "ipv4":
+	default:
+		family.Errorf("eksctl takes IPv4 or IPv6 here, not %q", family.Text())
+	}
 	// EKS's own choice.
 	usual := "10.100.0.0/16"
 	if !c.vpc.IsValid() {
@@ -35,17 +59,15 @@ func (c *converter) network() {
 	} else if c.vpc.Overlaps(netip.MustParsePrefix("10.0.0.0/8")) {
 		usual = "172.20.0.0/16"
 	}
-	carry.SetRange(network.At("serviceCIDR"), services.Get("serviceIPv4CIDR"), usual)
-	const ipv4 = "kac's clusters are IPv4 only"
-	if family := services.Get("ipFamily"); !strings.EqualFold(family.Text(), "IPv4") {
-		family.Drop(ipv4)
-	}
-	services.Get("serviceIPv6CIDR").Drop(ipv4)
-	c.endpoints(vpc)
-	c.top.Get("localZones").Drop("kac lays out subnets in availability zones only")
-	vpc.DropKeys("autoAllocateIPv6 ipv6Cidr ipv6Pool extraIPv6CIDRs", ipv4)
-	vpc.DropKeys("sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", "nodes share the cluster's security group; add others with machines.securityGroupIDs")
-	vpc.DropKeys("hostnameType controlPlaneEgressMode", noField)
+	carry.SetRange(network.At("serviceCIDR"), n.Get("serviceIPv4CIDR"), usual)
+}
+
+// closed reports whether the cluster is what eksctl calls fully private.
+func (c *converter) closed() bool { return c.top.Get("privateCluster", "enabled").Bool(false) }
+
+// regional returns the subnets that are in no Local Zone.
+func (c *converter) regional() carry.Subnets {
+	return slices.DeleteFunc(slices.Clone(c.subnets), func(s *carry.Subnet) bool { return strings.HasPrefix(s.Zone, c.Region+"-") })
 }
 
 func (c *converter) newVPC(vpc *source.Node, listed bool) {
@@ -54,6 +76,10 @@ func (c *converter) newVPC(vpc *source.Node, listed bool) {
 	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), defaultVPC)
 	gateway := vpc.Get("nat", "gateway")
 	nat := source.Choice(gateway, "single", map[string]string{"HighlyAvailable": "perZone", "Single": "single", "Disable": "none"})
+	if c.closed() {
+		nat = "none"
+		gateway.DropUnless("Disable", "a fully private cluster has no NAT gateway")
+	}
 	draft.Set(network.At("nat"), nat, gateway).Optional()
 	if listed {
 		c.listedSubnets(vpc, c.vpc, false)
@@ -67,17 +93,21 @@ func (c *converter) newVPC(vpc *source.Node, listed bool) {
 		}
 		zones = carry.DefaultZones(named, c.Region, zones...)
 	}
+	local := c.top.Get("localZones").Texts()
 	for _, public := range []bool{true, false} {
-		for _, zone := range zones {
+		for _, zone := range slices.Concat(zones, local) {
 			subnet := &carry.Subnet{Zone: zone, Public: public}
-			subnet.Name = subnet.UsualName(c.Region)
+			if subnet.Name = subnet.UsualName(c.Region); slices.Contains(local, zone) {
+				// It sorts behind the region's own, the first of which gets the NAT gateway.
+				subnet.Name = strings.Replace(subnet.Name, "-", "-local-", 1)
+			}
 			c.subnets = append(c.subnets, subnet)
 		}
 	}
 	// kac's own layout needs a /22, and its public subnets are too small for pods' addresses.
 	const smallestForZones = 22
 	public := func(group *source.Node) bool { return !group.Get("privateNetworking").Bool(false) }
-	if c.vpc.Bits() > smallestForZones || slices.ContainsFunc(c.allGroups(), public) {
+	if c.vpc.Bits() > smallestForZones || c.closed() || local != nil || slices.ContainsFunc(c.allGroups(), public) {
 		c.cutSubnets(vpc.Get("cidr"), named)
 	} else if network.At("zones").Texts(named).Empty() {
 		draft.SetAll(network.At("zones"), zones, named)
@@ -94,6 +124,11 @@ func (c *converter) cutSubnets(cidr, zones *source.Node) {
 	}
 	for i, subnet := range c.subnets {
 		subnet.CIDR = netip.PrefixFrom(carry.Address(c.vpc, i*(carry.Size(c.vpc)>>extra)), c.vpc.Bits()+extra)
+	}
+	if c.closed() {
+		c.subnets = c.subnets.OfKind(false)
+	}
+	for _, subnet := range c.subnets {
 		field := c.cluster.At("network", "subnets", subnet.Name).From(zones)
 		if !field.Empty() {
 			zones.Errorf("%s is listed twice", subnet.Zone)
@@ -249,12 +284,9 @@ func (c *converter) endpoints(vpc *source.Node) {
 	eks.At("publicAccess").Bool(access.Get("publicAccess"))
 	if private := c.top.Get("privateCluster"); private.Enabled() {
 		draft.Set(eks.At("publicAccess"), false, private)
-		private.Warnf("the API is private, but the import makes no interface endpoints: machines reach AWS through NAT gateways, or through the endpoints of an existing VPC").
-			WithHint("for a VPC that has none, set network.privateLink")
-		private.Get("skipEndpointCreation").Bool(false)
-		private.Get("additionalEndpointServices").Drop("name these in network.privateLink.services, unless the VPC has their endpoints")
+		c.privateLink(private)
 	}
-	if allowed := vpc.Get("publicAccessCIDRs"); access.Get("publicAccess").Bool(!c.top.Get("privateCluster", "enabled").Bool(false)) {
+	if allowed := vpc.Get("publicAccessCIDRs"); access.Get("publicAccess").Bool(!c.closed()) {
 		carry.Ranges(eks.At("publicAccessCIDRs"), allowed)
 	}
 	eks.At("privateAccess").Bool(access.Get("privateAccess")).Optional()
@@ -269,5 +301,30 @@ func (c *converter) endpoints(vpc *source.Node) {
 	c.Reference(eks.At("securityGroupIDs").Append(), vpc.Get("securityGroup"), "sg")
 	c.References(eks.At("securityGroupIDs"), vpc.Get("controlPlaneSecurityGroupIDs"), "sg")
 	draft.SetAll(eks.At("subnets"), c.namedSubnets(vpc.Get("controlPlaneSubnetIDs"), false).Names(), vpc.Get("controlPlaneSubnetIDs"))
+	if regional := c.regional(); len(regional) < len(c.subnets) && !eks.Has("subnets") {
+		draft.SetAll(eks.At("subnets"), regional.OfKind(false).Names(), c.top.Get("localZones"))
+	}
 	vpc.Get("controlPlaneOnPrivateSubnets").Always(true, "the control plane is in the private subnets unless eks.subnets names others")
+}
+
+// privateLink follows endpoint_service.go in eksctl's API. kac adds EC2 and ECR, and what else its machines call.
+func (c *converter) privateLink(n *source.Node) {
+	more := n.Get("additionalEndpointServices")
+	if n.Get("skipEndpointCreation").Bool(false) {
+		return
+	}
+	services := c.cluster.At("network", "privateLink").Keep(n).At("services").Texts(more)
+	usual := []string{"sts"}
+	if c.top.Get("cloudWatch", "clusterLogging", "enableTypes").Given() {
+		usual = append(usual, "logs")
+	}
+	for _, service := range usual {
+		if !services.Holds(service) {
+			draft.Set(services.Append(), service, n)
+		}
+	}
+	d := n.Warnf("this becomes network.privateLink, which has eksctl's endpoints, and those that kac's machines and add-ons call")
+	if !c.NewVPC {
+		d.WithHint("list those that the VPC has already in network.privateLink.existing; kac adds no S3 endpoint to its route tables")
+	}
 }

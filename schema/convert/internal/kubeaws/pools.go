@@ -58,8 +58,8 @@ func (c *converter) pool(g group, features *source.Node) {
 		if types = carry.InstanceTypes(pool, mixed.Get("instanceTypes").Items()...); len(types) == 0 {
 			types = c.instanceType(g)
 		}
-		carry.Distribution{Base: mixed.Get("onDemandBaseCapacity"), Percentage: mixed.Get("onDemandPercentageAboveBaseCapacity"), MaxPrice: mixed.Get("spotMaxPrice")}.Set(pool, 0)
-		mixed.DropKeys("onDemandAllocationStrategy spotAllocationStrategy spotInstancePools", carry.SpotStrategy)
+		carry.Distribution{Base: mixed.Get("onDemandBaseCapacity"), Percentage: mixed.Get("onDemandPercentageAboveBaseCapacity"), MaxPrice: mixed.Get("spotMaxPrice")}.Set(pool, nil, 0)
+		mixed.DropKeys("onDemandAllocationStrategy spotAllocationStrategy spotInstancePools", "spot pools use the price-capacity-optimized strategy")
 	default:
 		c.poolSize(g)
 		types = c.instanceType(g)
@@ -130,7 +130,7 @@ func (c *converter) poolFeatures(pool *draft.Value, n *source.Node, types []stri
 	}
 	if lb := n.Get("loadBalancer"); lb.Enabled() {
 		c.References(pool.At("securityGroupIDs"), lb.Get("securityGroupIds"), "sg")
-		lb.Get("names").Drop(carry.ClassicLoadBalancers)
+		lb.Get("names").Drop("kac registers machines with target groups, not with classic load balancers; set targetGroupARNs")
 	}
 	if targets := n.Get("targetGroup"); targets.Enabled() {
 		c.References(pool.At("securityGroupIDs"), targets.Get("securityGroupIds"), "sg")

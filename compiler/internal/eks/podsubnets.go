@@ -1,0 +1,139 @@
+package eks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/compiler/internal/check"
+	"github.com/kac-project/kac/compiler/internal/group"
+	"github.com/kac-project/kac/compiler/internal/network"
+	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// Pod subnets are what the VPC CNI calls custom networking. Sources: "Deploy Pods in alternate subnets with custom
+// networking" in EKS's user guide, and the README and the chart of aws/amazon-vpc-cni-k8s.
+
+// planPodSubnets configures the VPC CNI's add-on, which makes an ENIConfig for each zone before there is a node.
+func (c *cluster) planPodSubnets(addons map[string]spec.EKSAddon) {
+	e, at := c.plan.EKS, field("podSubnets")
+	if c.subnets.OfKind(spec.PodSubnet) == nil {
+		c.report.Refuse(field(), `there is no pod subnet: set network.podSubnetsCIDR, or give subnets the kind "pod"`, "podSubnets")
+		return
+	}
+	subnets := c.choosePodSubnets()
+	cni, listed := addons[vpcCNIAddon]
+	if !listed && !e.PreinstalledAddons {
+		if subnets != nil {
+			c.report.Errorf(c.podSubnetField(subnets[0]), "only the VPC CNI puts pods in pod subnets, and the cluster does not run it").
+				WithHint("add it to eks.addons; or for a pod network of your own, write %s: []", at)
+		}
+		return
+	}
+	// The switch is written when it is off too: an add-on that leaves the bundle keeps its last settings.
+	env := spec.Document{plan.PodSubnetsVariable: fmt.Sprint(subnets != nil)}
+	own := spec.Document{"env": env}
+	if subnets != nil {
+		byZone := spec.Document{}
+		for _, subnet := range subnets {
+			// With no security groups named, a pod's interface gets those of its node.
+			byZone[subnet.Zone] = spec.Document{"id": subnet.ID.Placeholder()}
+		}
+		env["ENI_CONFIG_LABEL_DEF"] = "topology.kubernetes.io/zone"
+		own["eniConfig"] = spec.Document{"create": true, "region": c.spec.Region, "subnets": byZone}
+	}
+	for _, path := range [][]string{{"env", plan.PodSubnetsVariable}, {"env", "ENI_CONFIG_LABEL_DEF"}, {"eniConfig"}} {
+		if spec.ValueAt(own, path) != nil && spec.ValueAt(cni.Configuration, path) != nil {
+			c.report.Errorf(field("addons", vpcCNIAddon, "configuration").Field(path...), "kac sets this itself, for the pod subnets")
+		}
+	}
+	cni.Configuration = spec.DocumentOver(cni.Configuration, own)
+	addons[vpcCNIAddon] = cni
+	e.PodSubnets = append([]string{}, sorted.Copy(network.Names(subnets))...)
+}
+
+func (c *cluster) choosePodSubnets() (chosen []*plan.Subnet) {
+	at, names := field("podSubnets"), c.spec.EKS.PodSubnets
+	if names == nil {
+		chosen = c.subnets.OfKind(spec.PodSubnet)
+	}
+	for i, name := range names {
+		switch subnet := c.subnets.Find(at.Index(i), name); {
+		case subnet == nil, check.Repeats(c.report, at, names, i):
+		case subnet.Kind != spec.PodSubnet:
+			c.report.Errorf(at.Index(i), "%s is a %s subnet, not a pod subnet", name, subnet.Kind)
+		default:
+			chosen = append(chosen, subnet)
+		}
+	}
+	for _, subnet := range chosen {
+		if first := network.FirstInZone(chosen, subnet.Zone); first != subnet {
+			c.report.Errorf(c.podSubnetField(subnet), "the VPC CNI takes one pod subnet in each zone, and %s and %s are both in %s", first.Name, subnet.Name, subnet.Zone).
+				WithHint("name those to use in eks.podSubnets")
+		}
+	}
+	return chosen
+}
+
+// podSubnetField returns the field by which a subnet is in use.
+func (c *cluster) podSubnetField(subnet *plan.Subnet) diag.Path {
+	if i := slices.Index(c.spec.EKS.PodSubnets, subnet.Name); i >= 0 {
+		return field("podSubnets").Index(i)
+	}
+	if c.spec.Network.PodSubnetsCIDR.IsValid() {
+		return network.Field("podSubnetsCIDR")
+	}
+	return network.Field("subnets", subnet.Name, "kind")
+}
+
+// usePodSubnets checks that a pool's nodes have a pod subnet. It returns the limit of pods to tell them, or zero.
+func (c *cluster) usePodSubnets(r *role.Role, pool *plan.Pool) int {
+	n, names := &c.plan.Network, c.plan.EKS.PodSubnets
+	if len(names) == 0 {
+		return 0
+	}
+	for _, name := range pool.Subnets {
+		zone := n.Subnet(name).Zone
+		if !slices.ContainsFunc(names, func(other string) bool { return n.Subnet(other).Zone == zone }) {
+			c.report.Errorf(c.podSubnetField(n.Subnet(names[0])), "the pool %s has nodes in %s, where their pods would have no subnet", pool.Name, zone).
+				WithNote(r.Path(), "the pool is here").WithHint("add a pod subnet in that zone, or keep the pool out of it")
+			break
+		}
+	}
+	if pool.EKS.LaunchTemplate != nil || c.limitsPodsItself(r, pool) {
+		return 0
+	}
+	var limits []int
+	for i, name := range pool.InstanceTypes {
+		hardware, known := aws.InstanceTypeOf(name)
+		if !known {
+			c.report.Warnf(group.InstanceTypeField(r, i), "kac does not know how many pods %s has addresses for in pod subnets", name).
+				WithHint("set kubelet.config.maxPods")
+			return 0
+		}
+		limits = append(limits, podsWithoutFirstInterface(hardware))
+	}
+	return slices.Min(limits)
+}
+
+// limitsPodsItself reports whether the user has set a pool's limit, or has lifted the one that addresses set.
+func (c *cluster) limitsPodsItself(r *role.Role, pool *plan.Pool) bool {
+	prefixes := spec.ValueAt(c.spec.EKS.Addons[vpcCNIAddon].Configuration, []string{"env", "ENABLE_PREFIX_DELEGATION"})
+	return r.Kubelet.Config["maxPods"] != nil || r.Kubelet.Flags["max-pods"] != "" || fmt.Sprint(prefixes) == "true" ||
+		strings.Contains(fmt.Sprint(c.spec.NodePools[pool.Name].Bottlerocket), "max-pods")
+}
+
+// podsWithoutFirstInterface follows max-pods-calculator.sh of awslabs/amazon-eks-ami. The first interface stays in the node's subnet.
+func podsWithoutFirstInterface(hardware aws.InstanceType) int {
+	const onHostNetwork, manyCPUs = 2, 30
+	ceiling := 110
+	if hardware.VCPUs > manyCPUs {
+		ceiling = 250
+	}
+	return min(ceiling, hardware.Pods-(hardware.Pods-onHostNetwork)/max(1, hardware.Interfaces))
+}
