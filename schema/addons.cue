@@ -57,6 +57,21 @@ package kac
 		timeoutMinutes: *5 | int & >=1 & <=120
 	}
 
+	// Karpenter, which on EKS starts the machines that waiting pods need, and ends those that none needs.
+	karpenter?: #Karpenter
+
+	// NVIDIA's device plugin, which offers GPUs to pods. On EKS it is on without being named if a pool on
+	// Amazon Linux has NVIDIA's drivers, unless a plugin installs one.
+	nvidiaDevicePlugin?: #DevicePlugin
+
+	// The Neuron device plugin, which offers Inferentia and Trainium chips to pods. On EKS it is on without
+	// being named if a pool has them, unless a plugin installs one.
+	neuronDevicePlugin?: #DevicePlugin
+
+	// The EFA device plugin, which offers Elastic Fabric Adapters to pods. On EKS it is on without being
+	// named if a pool has `efa`, unless a plugin installs one.
+	efaDevicePlugin?: #DevicePlugin
+
 	// Settings of Flannel, which `network.cni` turns on.
 	flannel?: {
 		// The daemon's image, in place of the pinned one.
@@ -76,6 +91,13 @@ package kac
 #Addon: {
 	// Set it to false to turn the add-on off.
 	enabled: *true | bool
+}
+
+#DevicePlugin: {
+	#Addon
+
+	// Its image, in place of the pinned one.
+	image?: #Image
 }
 
 #Chart: {

@@ -76,6 +76,8 @@ package kac
 	// The pool's Kubernetes version, at most three minors behind the control plane's.
 	kubernetesVersion?: #Version
 
+	#PoolCapacity
+
 	#EKSPool
 }
 

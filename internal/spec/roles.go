@@ -27,6 +27,7 @@ type Controllers struct {
 
 type NodePool struct {
 	Machine
+	PoolCapacity
 	EKSPool
 	Count             *int          `json:"count"`
 	Min               *int          `json:"min"`
