@@ -66,7 +66,8 @@ func (b *builder) refuseWhatBottlerocketLacks() {
 }
 
 func (b *builder) bottlerocketKubernetes() spec.Document {
-	settings := spec.Document{"cluster-dns-ip": b.DNS.String()}
+	// The family of this address decides that of the node's.
+	settings := spec.Document{"cluster-dns-ip": b.DNS}
 	if b.MaxPods > 0 {
 		settings["max-pods"] = b.MaxPods
 	}

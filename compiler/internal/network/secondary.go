@@ -19,6 +19,8 @@ func (v *vpc) carvesPodSubnets() bool {
 func (v *vpc) whyNoPodSubnets() string {
 	if v.layout.PodRange {
 		return "pod subnets are for EKS; here pods have network.podCIDR, outside the VPC"
+	} else if v.plan.IPFamily.HasIPv6() {
+		return "with IPv6 pods take no IPv4 addresses, and the VPC CNI uses no pod subnets"
 	}
 	return ""
 }

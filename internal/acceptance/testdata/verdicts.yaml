@@ -136,6 +136,12 @@ network.secondaryCIDRs:
   to: [10.10.0.0/16]
   self: in place
   eks: {add: &opened widens ingress-opened, change: *opened, remove: in place} # The private endpoint admits the VPC.
+network.podSubnetsCIDR: # Nodes are told a lower limit of pods. The control plane's stack imports the subnets.
+  - to: 100.65.0.0/16
+    eks: {add: rolls pool; warns pod-subnets-changed; widens ingress-opened, change: destructive subnet-replaced, remove: destructive export-in-use}
+  - given: {eks: {podSubnets: []}}
+    to: 100.65.0.0/16
+    eks: {change: destructive subnet-replaced}
 network.takenCIDRs: {to: [10.0.10.0/24], both: nothing}
 network.internetGatewayID: {to: igw-0c0c0c0c, both: {change: warns route-changed}}
 network.zones:
@@ -189,6 +195,20 @@ network.podCIDR: {to: 10.9.0.0/16, self: destructive range-changed}
 network.nodePrefixLength:
   self: {add: &newNodes rolls controllers; warns node-range-changed, change: rolls controllers pool; warns node-range-changed, remove: *newNodes} # A /26 lowers maxPods.
 network.serviceCIDR: {to: 10.9.0.0/16, both: destructive range-changed}
+network.ipFamily:
+  - {is: dual, to: ipv4, self: destructive range-changed}
+  - {is: ipv6, to: ipv4, eks: destructive eks-cluster-lost}
+network.podIPv6CIDR: {to: "fd00:9::/48", self: destructive range-changed}
+network.serviceIPv6CIDR: {to: "fd00:9::/112", self: destructive range-changed}
+network.egressOnlyGatewayID:
+  - {to: eigw-0c0c0c0c, self: {change: warns route-changed}}
+  - {to: eigw-0c0c0c0c, given: &ipv6OnEKS {network: {ipFamily: ipv6}}, eks: {change: warns route-changed}}
+network.subnets.<name>.ipv6CIDR:
+  - {to: "2001:db8:0:6::/64", self: {change: destructive range-changed}}
+  - {to: "2001:db8:0:6::/64", given: *ipv6OnEKS, eks: {change: destructive range-changed}}
+network.subnets.<name>.ipv6Index:
+  - {self: destructive range-changed}
+  - {given: *ipv6OnEKS, eks: destructive range-changed}
 network.dnsServiceIP: {to: 10.3.0.12, self: destructive range-changed}
 network.cni: {is: cilium, to: calico, self: destructive cni-changed}
 
@@ -335,6 +355,24 @@ iam.path: # It replaces a role and its instance profile. An EKS cluster and a ma
   - {to: /other/, given: {eks: {roleARN: *otherRole}}, eks: regroups pool; warns role-replaced}
 <role>.iam.path: {to: /other/, self: &newRole rolls own; warns role-replaced, eks: regroups own; warns role-replaced, unmanaged: *newRole}
 (serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).path: {to: /other/, both: &newPodRole warns pod-role-changed role-replaced}
+<role>.iam.roleName: # It replaces the role, and the instance profile stays.
+  to: other
+  self: &renamedRole warns role-replaced role-swapped
+  eks: regroups own; warns role-replaced
+  unmanaged: *renamedRole
+machines.iam.roleName: {to: other, eks: regroups pool; warns role-replaced, unmanaged: *renamedRole} # Without EKS several roles would have it.
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).roleName: {to: other, both: *newPodRole}
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).roleARN:
+  to: *otherRole
+  self: {add: &otherPodsRole warns pod-role-changed; widens iam-widened, change: *otherPodsRole, remove: warns pod-role-changed; widens trust-widened}
+  eks:
+    add: &otherAssociation warns pod-role-changed; widens iam-widened trust-widened
+    change: *otherAssociation
+    remove: warns pod-role-changed; widens trust-widened
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).targetRoleARN:
+  to: "arn:aws:iam::444455556666:role/b"
+  eks: {add: *otherPodsRole, change: *otherPodsRole, remove: warns pod-role-changed}
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).sessionTags: {eks: warns pod-role-changed} # Policies may test the tags.
 (<role>.iam|serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).statements.<name>:
   both: &statement {add: *mayMore, change: in place, remove: in place}
 (<role>.iam|serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).statements.<name>.effect:
@@ -436,6 +474,12 @@ nodePools.<name>.managed:
 nodePools.<name>.accelerator: {to: neuron, eks: regroups pool, unmanaged: rolls pool}
 nodePools.<name>.releaseVersion:
   - {to: 1.36.1-20260701, eks: {add: rolls pool, change: rolls pool; warns node-group-rollback, remove: rolls pool}, unmanaged: refused}
+nodePools.<name>.nodegroupName: {to: other, eks: regroups own, unmanaged: refused}
+nodePools.<name>.launchTemplate: {eks: &otherTemplate destructive launch-template-swapped, unmanaged: refused}
+nodePools.<name>.launchTemplate.id: {to: lt-0c0c0c0c, eks: *otherTemplate, unmanaged: refused}
+nodePools.<name>.launchTemplate.version: {eks: rolls own, unmanaged: refused}
+nodePools.<name>.launchTemplate.(hasImage|hasInstanceType): {eks: regroups own, unmanaged: refused}
+nodePools.<name>.volumeKeyID: {to: alias/b, eks: {add: rolls own, change: rolls own, remove: rolls own; widens encryption-off}}
 nodePools.<name>.nodeRepair: {eks: in place, unmanaged: refused}
 nodePools.<name>.bootCommands: {eks: rolls pool}
 nodePools.<name>.bottlerocket: {given: {machines: {os: bottlerocket}}, eks: rolls pool}
@@ -565,6 +609,7 @@ eks.privateAccessCIDRs: {to: *otherRange, eks: *opened}
 eks.subnets:
   - {to: [private-a, public-b], eks: in place}
   - {is: [private-a, private-b], to: [private-a, private-c], given: {network: {zones: *threeZones}}, eks: {change: destructive eks-zones-changed}}
+eks.podSubnets: {to: [pod-a, pod-b], eks: rolls pool; warns pod-subnets-changed}
 eks.securityGroupIDs: {to: [sg-0b0b0b0b], eks: *widens}
 eks.roleARN: {to: *otherRole, eks: &newCluster destructive eks-cluster-lost}
 eks.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
@@ -593,6 +638,7 @@ eks.addons.<name>.iam.namespace: {to: c, eks: *rebinds}
 eks.addons.<name>.iam.via: {is: irsa, eks: {add: warns addon-uninstalled pod-role-changed; widens trust-widened, remove: *rebinds}}
 eks.addons.<name>.iam.roleARN: {to: *otherRole, eks: warns pod-role-changed; widens iam-widened trust-widened}
 eks.addons.<name>.iam.managedPolicyARNs: {to: *otherPolicies, beside: {statements: {a: {actions: ["s3:GetObject"], resources: ["*"]}}}, eks: *allows}
+eks.addons.<name>.iam.roleName: {to: other, eks: *newPodRole}
 eks.addons.<name>.iam.path: {to: /other/, eks: *newPodRole}
 eks.addons.<name>.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
 eks.addons.<name>.iam.statements.<name>: {eks: *statement}

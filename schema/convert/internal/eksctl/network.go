@@ -46,7 +46,7 @@ func (c *converter) services(n *source.Node) {
 	switch strings.ToLower(family.Text()) {
 	case "ipv6":
 		draft.Set(network.At("ipFamily"), "ipv6", family)
-		n.Know("serviceIPv4CIDR")
+		n.Get("serviceIPv4CIDR").Drop("an IPv6 cluster has no IPv4 service range")
 		return
 	case "", "ipv4":
 	default:
