@@ -33,7 +33,8 @@ func Render(p *plan.Plan) (*bundle.Bundle, diag.List) {
 }
 
 func render(p *plan.Plan) (*bundle.Bundle, []*cfn.Stack, diag.List) {
-	r := &rendering{plan: p, addons: addonset.Of(p), files: map[string][]byte{}, configs: map[*plan.Config]plan.StubAsset{}}
+	p, faults := withNodeClassUserData(p)
+	r := &rendering{plan: p, report: faults, addons: addonset.Of(p), files: map[string][]byte{}, configs: map[*plan.Config]plan.StubAsset{}}
 
 	stacks, faults := cloudformation.Stacks(p, r.userData())
 	guard.Record(p, stacks)

@@ -4,6 +4,9 @@ package kac
 	#Addon
 	#Chart
 
+	// The controller's namespace. One that a Fargate profile takes whole lets it run without any pool.
+	namespace: *"kube-system" | #Namespace
+
 	// The specs of NodePools, by name. One that names no node class gets "default".
 	nodePools?: [#Name]: {...}
 

@@ -29,7 +29,8 @@ type guard func(step func() diag.List) diag.List
 
 // Plugins implements spec.Input. The add-ons come first, so that a conflict with one is reported in the user's file.
 func (c *cluster) Plugins(computed spec.Computed) ([]spec.Plugin, diag.List) {
-	plugins, faults := c.addons(computed)
+	var plugins []spec.Plugin
+	var faults diag.List
 	guarded := func(step func() diag.List) diag.List {
 		return c.evaluate(func(cue.Value) diag.List { return step() })
 	}
@@ -52,7 +53,8 @@ func (c *cluster) Plugins(computed spec.Computed) ([]spec.Plugin, diag.List) {
 			plugins = append(plugins, p)
 		}
 	}
-	return plugins, faults
+	addons, first := c.addons(computed, plugins)
+	return append(addons, plugins...), append(first, faults...)
 }
 
 // pluginIn returns a plugin of a cluster, with `computed` filled in.

@@ -3,6 +3,7 @@ package schema
 import (
 	"embed"
 	"fmt"
+	"strings"
 
 	"cuelang.org/go/cue"
 
@@ -15,9 +16,9 @@ import (
 //go:embed addons/*.cue
 var addonFiles embed.FS
 
-// addons evaluates the built-in add-ons that are on, in name order.
-func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
-	on, faults := c.chosenAddons(computed)
+// addons evaluates the built-in add-ons that are on, in name order. The user's plugins may stand in for one.
+func (c *cluster) addons(computed spec.Computed, users []spec.Plugin) ([]spec.Plugin, diag.List) {
+	on, faults := c.chosenAddons(computed, users)
 	// A context of its own, so that the clusters of a fleet need not take turns.
 	ctx := newContext()
 	unguarded := func(step func() diag.List) diag.List { return step() }
@@ -26,7 +27,8 @@ func (c *cluster) addons(computed spec.Computed) ([]spec.Plugin, diag.List) {
 	for _, name := range sorted.Keys(on) {
 		p := spec.Plugin{Name: name, At: diag.At("addons", name)}
 		// With its data in its text an add-on is evaluated once, not before and after filling.
-		source := fmt.Appendf(addonSource(name), "\ncomputed: %s\nsettings: %s\n", asCUE(computed), asCUE(on[name]))
+		source := fmt.Appendf(addonSource(name), "\ncomputed: %s\nsettings: %s\n_facts: %s\n",
+			asCUE(computed), asCUE(on[name]), asCUE(spec.MapOver(computed.Briefings[name].Facts, spec.Document{})))
 		v := ctx.CompileBytes(source)
 		_, found := c.plugin(&p, v, unguarded)
 		if faults = append(faults, found...); found.HasErrors() {
@@ -79,6 +81,8 @@ func addonSource(name string) []byte {
 	names := []string{"common", name}
 	if place := addonPlace(name); place != nil && place.Field("values") != nil {
 		names = append(names, "charts")
+	} else if strings.HasSuffix(name, "DevicePlugin") {
+		names = append(names, "devices")
 	}
 	var source []byte
 	for _, name := range names {
@@ -89,13 +93,18 @@ func addonSource(name string) []byte {
 }
 
 // chosenAddons returns the settings of each add-on that is on.
-func (c *cluster) chosenAddons(computed spec.Computed) (map[string]spec.Document, diag.List) {
+func (c *cluster) chosenAddons(computed spec.Computed, users []spec.Plugin) (map[string]spec.Document, diag.List) {
 	on := map[string]spec.Document{}
 	cni, _ := c.data["network"].(spec.Document)["cni"].(string)
 	if !computed.EKS {
 		on[cni] = spec.Document{}
 		if !computed.ExistingHosts {
 			on["cloudController"] = spec.Document{}
+		}
+	}
+	for name, briefing := range computed.Briefings {
+		if briefing.Needed != nil && briefing.Needed(users) {
+			on[name] = spec.Document{}
 		}
 	}
 	var faults diag.List

@@ -37,6 +37,7 @@ func (b *builder) eksControlPlane() {
 		s.accessEntry(accessEntryID(entry.Principal), s.value(plan.Existing(entry.Principal)), entry)
 	}
 	s.eksServiceAccounts()
+	s.karpenterNodes()
 	s.identityProvider(s.fargateProfiles())
 	for _, addon := range b.plan.EKS.Addons {
 		if !addon.NeedsNodes {

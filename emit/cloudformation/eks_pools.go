@@ -39,6 +39,10 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	if pool.Spot != nil {
 		properties["CapacityType"] = "SPOT"
 	}
+	if pool.InBlock() {
+		properties["CapacityType"] = "CAPACITY_BLOCK"
+		delete(properties, "InstanceTypes") // EKS wants the block's type in the launch template, and takes it in only one place.
+	}
 	if e.AMIType != "" {
 		properties["AmiType"], properties["Version"] = e.AMIType, string(pool.Version)
 	}
@@ -83,11 +87,14 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 	s.ownFirewall(pool.OwnFirewall)
 	data := s.hardware(&pool.Group)
 	setIf(data, "ImageId", pool.Image.ID)
+	if pool.InBlock() {
+		data["InstanceType"] = pool.InstanceTypes[0]
+	}
 	data["UserData"] = s.eksUserData(pool)
 	// EKS owns the Auto Scaling group, so this is the only way for tags to reach the machines.
 	data["TagSpecifications"] = append(tagSpecifications(pool.InstanceTags, "instance", "volume"), tagSpecifications(pool.LaunchTags, "network-interface")...)
-	if groups := s.values(pool.SecurityGroups); pool.PublicIP {
-		data["NetworkInterfaces"] = cfn.List{cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": true, "DeleteOnTermination": true}}
+	if groups := s.values(pool.SecurityGroups); pool.PublicIP || pool.EFACards != nil {
+		data["NetworkInterfaces"] = s.efaInterfaces(&pool.Group, cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": pool.PublicIP, "DeleteOnTermination": true})
 	} else {
 		data["SecurityGroupIds"] = groups
 	}
@@ -97,7 +104,7 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 // eksUserData joins the text line by line, to be read in a diff. It holds users' text, so it never meets Fn::Sub.
 func (s *stack) eksUserData(pool *plan.Pool) cfn.Object {
 	var pieces cfn.List
-	for _, part := range eksuserdata.Render(pool, &s.report) {
+	for _, part := range eksuserdata.Render(pool.Role, pool.EKS.Node, &s.report) {
 		switch {
 		case part.Kind == plan.KindText:
 			for line := range strings.Lines(part.Name) {

@@ -26,12 +26,12 @@ func groupPrefix(role string) string {
 func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Resource {
 	s.ownFirewall(group.OwnFirewall)
 	data := s.launchData(prefix, group, userData)
-	data["NetworkInterfaces"] = cfn.List{cfn.Object{
+	data["NetworkInterfaces"] = s.efaInterfaces(group, cfn.Object{
 		"DeviceIndex":              0,
 		"Groups":                   s.values(group.SecurityGroups),
 		"AssociatePublicIpAddress": group.PublicIP,
 		"DeleteOnTermination":      true,
-	}}
+	})
 	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "volume", "network-interface"))
 	resource := s.autoScalingGroup(prefix, group, data)
 	resource.Properties["VPCZoneIdentifier"] = s.subnetIDs(group.Subnets)
@@ -91,6 +91,7 @@ func (s *stack) hardware(group *plan.Group) cfn.Object {
 	if group.Tenancy != "default" {
 		data["Placement"] = cfn.Object{"Tenancy": group.Tenancy}
 	}
+	s.capacity(group, data)
 	return data
 }
 

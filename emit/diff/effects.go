@@ -22,6 +22,8 @@ func (c *comparison) checkEffects() {
 	c.checkAccount()
 	c.checkHosts()
 	c.checkArchitectures()
+	c.checkKarpenter()
+	c.checkDevicePlugins()
 }
 
 // has reports whether any resource of the type has that value of the property.

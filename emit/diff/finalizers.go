@@ -21,7 +21,7 @@ var (
 
 // ownReleases are those of the built-in add-ons, which make no load balancer.
 var ownReleases = []string{
-	"aws-ebs-csi-driver", "aws-efs-csi-driver", "aws-load-balancer-controller", "aws-node-termination-handler", "cluster-autoscaler", "metrics-server",
+	"aws-ebs-csi-driver", "aws-efs-csi-driver", "aws-load-balancer-controller", "aws-node-termination-handler", "cluster-autoscaler", "karpenter", "metrics-server",
 }
 
 // checkFinalizers is given what the applier will delete.
@@ -36,8 +36,8 @@ func (c *comparison) checkFinalizers(going []plan.Owned) {
 			continue // it is pruned after the add-ons
 		}
 		for _, id := range sorted.Keys(old.resources) {
-			if textAt(old.resources[id], "Type") != "AWS::IAM::Role" {
-				continue
+			if textAt(old.resources[id], "Type") != "AWS::IAM::Role" || id == "ServiceAccountRoleKarpenter" && c.old.runsKarpenter() {
+				continue // deploy.sh deletes the objects of kac's own Karpenter first
 			}
 			was, is := permissionsText(old.resources[id]), permissionsText(next.resources[id])
 			loses := func(power *regexp.Regexp) bool { return power.MatchString(was) && !power.MatchString(is) }

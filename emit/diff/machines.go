@@ -95,6 +95,7 @@ func (c *comparison) judgeNodeGroup(e edit, before, after object) {
 		c.find(hazard.SizeReset, fmt.Sprintf("%s: to %s", r.Role, text.Count(numberAt(desired), "machine")))
 	}
 	if r.Max > 0 && len(r.Causes) > 0 {
+		c.checkReservation(e)
 		c.Rolls = append(c.Rolls, r)
 	}
 }

@@ -82,7 +82,7 @@ func (c *comparison) judgeConditionalReplacement(e edit) {
 func (c *comparison) judgeLoss(e edit) {
 	loss, matters := hazard.Losses[e.Type]
 	switch {
-	case !matters, loss == hazard.VolumeLost && c.isSpareVolume(e):
+	case !matters, e.isKarpenterQueue(), loss == hazard.VolumeLost && c.isSpareVolume(e):
 		return
 	case loss == hazard.SubnetReplaced && e.Action == removed:
 		loss = hazard.SubnetRemoved // If a stack still uses it, checkExports reports that.

@@ -119,7 +119,9 @@ func (l *List) addImage(user, name, source string) {
 
 // addMachine follows the add-ons.
 func (l *List) addMachine(role, architecture string, boot plan.Boot) {
-	include(&l.Architectures, architecture)
+	if architecture != "" { // Karpenter's machines have none of their own
+		include(&l.Architectures, architecture)
+	}
 	downloads := boot.Downloads
 	if boot.Helm != nil && len(l.Charts) > 0 {
 		downloads = append(slices.Clip(downloads), *boot.Helm)
@@ -168,7 +170,12 @@ func (l *List) addEKS(p *plan.Plan) {
 	for _, name := range sorted.Set(addons) {
 		l.Unknown = append(l.Unknown, Unknown{"eks.addons." + name, "EKS chooses its images, and serves them from ECR"})
 	}
-	if len(p.Pools) > 0 || len(p.EKS.FargateProfiles) > 0 || p.EKS.AutoMode != nil {
+	if p.Karpenter != nil {
+		for _, architecture := range p.Karpenter.Architectures {
+			include(&l.Architectures, string(architecture))
+		}
+	}
+	if len(p.Groups()) > 0 || len(p.EKS.FargateProfiles) > 0 || p.EKS.AutoMode != nil {
 		l.Unknown = append(l.Unknown, Unknown{"eks", "EKS's nodes come with their software, and take any image of their own from ECR"})
 	}
 }

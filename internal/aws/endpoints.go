@@ -24,13 +24,14 @@ const (
 	LoadBalancing   Service = "elasticloadbalancing"
 	S3              Service = "s3"
 	SessionMessages Service = "ssmmessages"
+	SQS             Service = "sqs"
 	SSM             Service = "ssm"
 	STS             Service = "sts"
 )
 
 // Services lists those above, in the order of their names.
 func Services() []Service {
-	return []Service{AutoScaling, CloudFormation, EC2, ECR, ECRRegistry, EKS, EKSAuth, EFS, LoadBalancing, CloudWatchLogs, CloudWatch, S3, SSM, SessionMessages, STS}
+	return []Service{AutoScaling, CloudFormation, EC2, ECR, ECRRegistry, EKS, EKSAuth, EFS, LoadBalancing, CloudWatchLogs, CloudWatch, S3, SQS, SSM, SessionMessages, STS}
 }
 
 // ImagePull is what pulling an image from ECR calls. The layers are in S3.
@@ -41,7 +42,7 @@ const usualEndpointPrefix = "com.amazonaws"
 // ownPrefixes holds the services whose endpoints are named after their partition's domain, by region or else by partition.
 // Sources: aws/aws-cdk, aws-ec2/lib/vpc-endpoint.ts, and the answers of EC2 that eksctl's tests keep. Neither has China's eks-auth.
 var ownPrefixes = map[string][]Service{
-	"aws-cn":         {AutoScaling, CloudFormation, EC2, ECR, ECRRegistry, EFS, EKS, EKSAuth, CloudWatch, STS},
+	"aws-cn":         {AutoScaling, CloudFormation, EC2, ECR, ECRRegistry, EFS, EKS, EKSAuth, CloudWatch, SQS, STS},
 	"aws-eusc":       {ECR, ECRRegistry},
 	"aws-iso":        {AutoScaling, EC2, ECR, ECRRegistry, EFS},
 	"us-iso-west-1":  {AutoScaling, EC2, ECR, ECRRegistry, EFS, CloudWatch},

@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -43,6 +47,13 @@ type StackValue struct {
 	Part Part
 	// Written is the function at At, if it could be plain data instead: it holds no computed reference.
 	Written spec.Document
+}
+
+// StackValueName follows from the part's meaning, so that no other edit changes it.
+func (p Part) StackValueName() string {
+	meaning, _ := json.Marshal([]any{p.Kind.String(), p.Name, p.Expression}) // it was decoded from JSON
+	sum := sha256.Sum256(meaning)
+	return fmt.Sprintf("KAC_VALUE_%X", sum[:6])
 }
 
 // LiteralKey wraps data that looks like a function and is none.

@@ -28,6 +28,8 @@ type Group struct {
 	MetadataHopLimit int
 	Disks            []Disk // the root volume is the first
 
+	Capacity
+
 	SecurityGroups []Value
 	// OwnFirewall holds the rules that are the role's alone, in its own stack; nil without any.
 	OwnFirewall  *SecurityGroup

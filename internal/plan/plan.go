@@ -41,8 +41,9 @@ type Plan struct {
 
 	EKS *EKS
 
-	Pools []*Pool
-	Hosts []*Host
+	Pools     []*Pool
+	Karpenter *Karpenter // nil without the add-on
+	Hosts     []*Host
 	// Clients leaves out the hosts, whose routes are not kac's.
 	Clients []Client
 
@@ -193,7 +194,7 @@ type Credentials struct {
 	EtcdLastsAsItsCA bool
 }
 
-// Groups returns every group of machines: etcd's, the controllers', then the pools'.
+// Groups returns every group of machines: etcd's, the controllers', the pools', then Karpenter's.
 func (p *Plan) Groups() []*Group {
 	var groups []*Group
 	for _, member := range p.Etcd.Members {
@@ -206,6 +207,9 @@ func (p *Plan) Groups() []*Group {
 	}
 	for _, pool := range p.Pools {
 		groups = append(groups, &pool.Group)
+	}
+	if p.Karpenter != nil {
+		groups = append(groups, &p.Karpenter.Group)
 	}
 	return groups
 }

@@ -64,8 +64,10 @@ func Of(p *plan.Plan) Usage {
 	}
 	u.Counts[loadBalancers] = len(p.LoadBalancers)
 	for _, group := range p.Groups() {
-		u.Counts[groups]++
-		u.addMachines(group)
+		if group.Role != plan.KarpenterNodes { // Those are in no group, and their number is their pods' doing.
+			u.Counts[groups]++
+			u.addMachines(group)
+		}
 	}
 	for _, extension := range p.Extensions {
 		for _, resource := range extension.Resources {

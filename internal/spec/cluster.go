@@ -29,6 +29,7 @@ type Cluster struct {
 	NodePools       map[string]NodePool       `json:"nodePools"`
 	StaticWorkers   map[string]StaticWorkers  `json:"staticWorkers"`
 	ServiceAccounts map[string]ServiceAccount `json:"serviceAccounts"`
+	Addons          Addons                    `json:"addons"`
 	PurgeAddons     []string                  `json:"purgeAddons"`
 	Overrides       Overrides                 `json:"overrides"`
 	EKS             *EKS                      `json:"eks"`

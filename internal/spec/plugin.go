@@ -32,6 +32,9 @@ type Computed struct {
 	Subnets          map[string]ComputedSubnet `json:"subnets"`
 	SecurityGroupIDs map[string]Expression     `json:"securityGroupIDs"`
 	EtcdEndpoints    []string                  `json:"etcdEndpoints"`
+
+	// Briefings are for the built-in add-ons alone, by their names.
+	Briefings map[string]Briefing `json:"-"`
 }
 
 type ComputedSubnet struct {

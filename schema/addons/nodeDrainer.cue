@@ -1,6 +1,8 @@
 // Source: aws/aws-node-termination-handler, README.md and its chart.
 // Each worker watches its own instance metadata, which takes no queue and no IAM permission.
 
+_facts: karpenter: *false | _
+
 stacks: pools: {
 	pool: {managed: _, drains: _}
 
@@ -32,7 +34,11 @@ helmReleases: "aws-node-termination-handler": {
 		nodeTerminationGracePeriod:     settings.timeoutMinutes * 60
 		useHostNetwork:                 true
 		daemonsetAffinity: (_only & {
-			rules: [_notOnControllers, {key: "eks.amazonaws.com/nodegroup", operator: "DoesNotExist"}]
+			rules: [
+				_notOnControllers, {key: "eks.amazonaws.com/nodegroup", operator: "DoesNotExist"},
+				// Karpenter drains its own, and starts their successors meanwhile.
+				if _facts.karpenter {key: "karpenter.sh/nodepool", operator: "DoesNotExist"},
+			]
 			notOnEKS: ["fargate", "auto", "hybrid"]
 		}).affinity
 	}

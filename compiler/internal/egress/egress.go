@@ -77,6 +77,7 @@ var addonServices = map[string][]aws.Service{
 	"clusterAutoscaler":      {aws.AutoScaling, aws.EC2},
 	"ebsCSI":                 {aws.EC2},
 	"efsCSI":                 {aws.EC2, aws.EFS},
+	"karpenter":              {aws.EC2, aws.EKS, aws.SQS, aws.SSM},
 	"loadBalancerController": {aws.EC2, aws.LoadBalancing},
 }
 

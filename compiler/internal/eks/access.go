@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/check"
+	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -79,6 +80,12 @@ func (c *cluster) planAccessEntries() {
 		case isManaged(pool):
 			use(at, arn, "managed node groups")
 		case use(at, arn, selfManaged):
+			e.AccessEntries = append(e.AccessEntries, plan.AccessEntry{At: at, Principal: arn, Node: true})
+		}
+	}
+	if k := c.spec.Addons.Karpenter; k.On() {
+		r := karpenterRole(role.Inherit(c.spec, nil), k)
+		if at, arn := r.At("iam", "roleARN"), r.IAM.RoleARN; arn != "" && use(at, arn, selfManaged) {
 			e.AccessEntries = append(e.AccessEntries, plan.AccessEntry{At: at, Principal: arn, Node: true})
 		}
 	}

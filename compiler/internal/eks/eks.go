@@ -57,6 +57,8 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 		CheckVersion:  c.checkVersion,
 		Complete:      c.completePool,
 	}.Plan(report, s.NodePools)
+	c.planKarpenter(roles, hooks)
+	c.checkNVIDIAPluginFits(roles)
 	c.checkPodsHaveNodes(hooks.Pods)
 	c.checkTrustReachesNodes()
 	c.addClients()
@@ -74,7 +76,7 @@ func (c *cluster) evaluatePlugins() *plugins.Hooks {
 		proxy.Direct = append(proxy.Direct, podIdentityAgent)
 	}
 	computed := plugins.Computed(c.plan, proxy)
-	computed.EKS = true
+	computed.EKS, computed.Briefings = true, c.briefAddons()
 	lacks := func(why string, hook ...string) plugins.Unavailable {
 		return plugins.Unavailable{Hook: hook, Why: why, Condition: "eks"}
 	}
@@ -127,7 +129,9 @@ func (c *cluster) refuseSelfManagedFields() {
 
 // refuseUnusedMachineFields lets `machines` hold what only self-managed pools use, as long as there is one.
 func (c *cluster) refuseUnusedMachineFields() {
-	if len(c.spec.NodePools) == 0 {
+	if len(c.spec.NodePools) == 0 && c.spec.Addons.Karpenter.On() {
+		c.refuseWhatKarpenterChooses()
+	} else if len(c.spec.NodePools) == 0 {
 		c.report.Refuse(diag.At(), "this is for the machines of nodePools, and there are none", "machines", "proxy")
 		return
 	}

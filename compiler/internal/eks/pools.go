@@ -27,11 +27,8 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	s := c.spec.NodePools[pool.Name]
 	pool.EKS = &plan.EKSPool{Managed: isManaged(s)}
 	software.NewChecker(&c.report.List).Check(r)
-	n := eksnode.Node{
-		Role: r, Pool: s.EKSPool, Disks: pool.Disks,
-		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: c.plan.Network.ServiceCIDR, DNS: c.plan.Network.DNSServiceIP,
-		Labels: r.Labels, Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
-	}
+	n := c.node(r, pool)
+	n.Pool, n.Labels = s.EKSPool, r.Labels
 	if pool.EKS.Managed {
 		c.planNodegroup(r, pool, s)
 		// Into its own images EKS merges the cluster's address and the taints.
@@ -48,19 +45,38 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 		c.report.Refuse(r.Path(), "this is for a managed node group", "releaseVersion", "nodeRepair")
 		n.SignalMinutes = pool.SignalTimeoutMinutes
 	}
+	if s.EFA { // In the user data, it comes in one update with the adapters.
+		n.Labels = spec.MapOver(n.Labels, map[string]string{efaLabel: "true"})
+	}
 	c.giveLogins(pool, &n)
 	c.planNodeRole(r, pool)
 	c.addPoolClient(r, pool)
 	c.nodes = append(c.nodes, c.nodesOf(r, pool))
 
-	if !distro.Of(r.OS).EKS {
-		c.report.Errorf(r.At("os"), "EKS nodes run %s, not %s", text.Choices(distro.Names(true)), r.OS).
-			WithHint("for an image of your own that is built on one of them, set imageID as well")
+	if !c.runsOnEKS(r) {
 		return
 	}
 	c.planImage(r, pool, s)
 	c.planDisks(r, pool)
 	pool.EKS.Node = eksnode.Plan(n, &c.report.List)
+}
+
+// node returns what all of the cluster's nodes are told.
+func (c *cluster) node(r *role.Role, pool *plan.Pool) eksnode.Node {
+	return eksnode.Node{
+		Role: r, Disks: pool.Disks,
+		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: c.plan.Network.ServiceCIDR, DNS: c.plan.Network.DNSServiceIP,
+		Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
+	}
+}
+
+// runsOnEKS refuses any other OS than EKS's.
+func (c *cluster) runsOnEKS(r *role.Role) bool {
+	if !distro.Of(r.OS).EKS {
+		c.report.Errorf(r.At("os"), "EKS nodes run %s, not %s", text.Choices(distro.Names(true)), r.OS).
+			WithHint("for an image of your own that is built on one of them, set imageID as well")
+	}
+	return distro.Of(r.OS).EKS
 }
 
 // nodeProxy returns the proxy with all that nodes reach directly.
@@ -118,8 +134,7 @@ func (c *cluster) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePool) 
 func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 	identity := &pool.IAM
 	if identity.ExistingProfile != nil && identity.ExistingRole == nil && !c.givenOnManagedPool(r, pool) {
-		c.report.Errorf(r.At("iam", "instanceProfileARN"), "EKS admits nodes by their role, and kac cannot look up which one the profile holds").
-			WithHint("set iam.roleARN as well")
+		c.refuseProfileWithoutRole(r)
 	}
 	policies := []string{"AmazonEKSWorkerNodePolicy", imagePullPolicy}
 	if c.nodesRunVPCCNI() {
@@ -141,6 +156,11 @@ func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 			Resources: []plan.Value{plan.Ref(plan.KindStackID, "")},
 		}}, identity.Statements)
 	}
+}
+
+func (c *cluster) refuseProfileWithoutRole(r *role.Role) {
+	c.report.Errorf(r.At("iam", "instanceProfileARN"), "EKS admits nodes by their role, and kac cannot look up which one the profile holds").
+		WithHint("set iam.roleARN as well")
 }
 
 // givenOnManagedPool reports whether the instance profile has been refused already.

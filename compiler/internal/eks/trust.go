@@ -42,9 +42,15 @@ func (c *cluster) checkTrustReachesNodes() {
 	if c.plan.EKS.AutoMode != nil {
 		beyondReach = append(beyondReach, "Auto Mode")
 	}
-	for _, pool := range c.plan.Pools {
-		if pool.Boot.Credentials.Files == nil {
-			withoutLogins = append(withoutLogins, "the pool "+pool.Name)
+	groups := c.plan.Groups()
+	for _, group := range groups {
+		if group.Boot.Credentials.Files != nil {
+			continue
+		}
+		if name, isPool := strings.CutPrefix(group.Role, "pool-"); isPool {
+			withoutLogins = append(withoutLogins, "the pool "+name)
+		} else {
+			withoutLogins = append(withoutLogins, "Karpenter")
 		}
 	}
 	tell := func(field string, reachesAny bool, missed []string, hint string) {
@@ -55,9 +61,9 @@ func (c *cluster) checkTrustReachesNodes() {
 		}
 	}
 	if len(c.plan.TrustedCAs) > 0 {
-		tell("trustedCAs", len(c.plan.Pools) > 0, beyondReach, "only those of nodePools do")
+		tell("trustedCAs", len(groups) > 0, beyondReach, "only those of nodePools do")
 	}
 	if len(c.plan.Logins) > 0 {
-		tell("logins", len(withoutLogins) < len(c.plan.Pools), append(beyondReach, withoutLogins...), "only pools on Amazon Linux do; give other pods imagePullSecrets")
+		tell("logins", len(withoutLogins) < len(groups), append(beyondReach, withoutLogins...), "only pools on Amazon Linux do; give other pods imagePullSecrets")
 	}
 }

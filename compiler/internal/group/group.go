@@ -32,24 +32,30 @@ func NewPlanner(report *check.Report, cluster *spec.Cluster) *Planner {
 // Group returns a role's group, without its size, subnets and boot. It sets the role's architecture.
 // shared is the security group that all machines of the role's kind are in.
 func (g *Planner) Group(r *role.Role, shared plan.Value) plan.Group {
+	types := g.chooseInstanceTypes(r)
+	group := Untyped(g.report, r, shared)
+	group.InstanceTypes = types
+	group.InstanceTags, group.LaunchTags = tags.OfMachines(g.cluster, r, r.Name), tags.OfLaunch(g.cluster, r, r.Name)
+	g.checkPinnedImage(r)
+	return group
+}
+
+// Untyped is Group for machines whose instance types and tags something else chooses.
+func Untyped(report *check.Report, r *role.Role, shared plan.Value) plan.Group {
 	group := plan.Group{
 		Role:                 r.Name,
 		At:                   r.Path(),
 		SignalTimeoutMinutes: r.SignalTimeoutMinutes,
-		InstanceTypes:        g.chooseInstanceTypes(r),
 		Tenancy:              r.Tenancy,
 		KeyName:              r.SSH.KeyName,
 		MetadataHopLimit:     r.MetadataHopLimit,
-		Disks:                disks(g.report, r),
-		InstanceTags:         tags.OfMachines(g.cluster, r, r.Name),
-		LaunchTags:           tags.OfLaunch(g.cluster, r, r.Name),
-		IAM:                  iam.MachineRole(g.report, r),
+		Disks:                disks(report, r),
+		IAM:                  iam.MachineRole(report, r),
 	}
 	group.Image = plan.Image{OS: r.OS, Architecture: r.Architecture, ID: r.ImageID}
-	g.checkPinnedImage(r)
-	tags.CheckForMachines(g.report, r)
-	checkKeyName(g.report, r)
-	firewall.Join(g.report, &group, r, shared)
+	tags.CheckForMachines(report, r)
+	checkKeyName(report, r)
+	firewall.Join(report, &group, r, shared)
 	return group
 }
 

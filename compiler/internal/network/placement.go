@@ -114,7 +114,7 @@ func (s Subnets) checkOldZone(at diag.Path, group *plan.Group, subnets []*plan.S
 		hardware, _ := aws.InstanceTypeOf(name)
 		return !hardware.Nitro || hardware.GPUs > 0
 	}
-	if subnet := FirstInZone(subnets, zone); subnet != nil && !slices.ContainsFunc(group.InstanceTypes, offered) {
+	if subnet := FirstInZone(subnets, zone); subnet != nil && group.InstanceTypes != nil && !slices.ContainsFunc(group.InstanceTypes, offered) {
 		if !s.report.Given(at) {
 			at = Field()
 		}

@@ -1,9 +1,7 @@
 package plugins
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -110,10 +108,7 @@ func (s *stackValues) text(at diag.Path, value plan.Value, written spec.Document
 			text.WriteString(part.Name)
 			continue
 		}
-		// The name follows from the meaning, so that no other edit changes it.
-		meaning, _ := json.Marshal([]any{part.Kind.String(), part.Name, part.Expression}) // it was decoded from JSON
-		sum := sha256.Sum256(meaning)
-		name := fmt.Sprintf("KAC_VALUE_%X", sum[:6])
+		name := part.StackValueName()
 		s.found = append(s.found, plan.StackValue{Name: name, At: at, Part: part, Written: written})
 		text.WriteString(name)
 	}

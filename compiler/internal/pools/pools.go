@@ -61,7 +61,9 @@ func (p Planner) pool(report *check.Report, name string, s spec.NodePool) *plan.
 		}
 	}
 	group.PlanRollingUpdate(report, &pool.Group, s.RollingUpdate)
-	p.Subnets.Place(&pool.Group, p.Subnets.ForMachines(at.Field("subnets"), s.Subnets))
+	subnets := p.Subnets.ForMachines(at.Field("subnets"), s.Subnets)
+	p.Subnets.Place(&pool.Group, subnets)
+	planCapacity(report, r, pool, s.PoolCapacity, subnets)
 	check.Distinct(report, at.Field("targetGroupARNs"), s.TargetGroupARNs)
 	if len(s.TargetGroupARNs) > mostTargetGroups {
 		report.Errorf(at.Field("targetGroupARNs"), "a group takes %d target groups, not %d", mostTargetGroups, len(s.TargetGroupARNs))

@@ -17,6 +17,12 @@ func (r *resolver) role(each *role.Role) {
 	if at[0] == "staticWorkers" {
 		machine.SSH = spec.SSH{} // They take the keys of `machines`, and have no field for them.
 	}
+	if each.Name == plan.KarpenterNodes {
+		machine = spec.Machine{OS: machine.OS, IAM: machine.IAM} // They have no field for the rest.
+		if k := r.plan.Karpenter; k != nil {
+			r.state(at.Field("subnets"), k.Subnets)
+		}
+	}
 	if machine.InstanceTypes != nil {
 		machine.InstanceType = ""
 	}
@@ -102,6 +108,9 @@ func (r *resolver) pools() {
 			}
 		} else if pool.Min == pool.Max {
 			r.derive(at.Field("count"), &pool.Min)
+		}
+		if pool.Placement != nil {
+			r.state(at.Field("placement", "partitions"), pool.Placement.Partitions)
 		}
 		r.state(at.Field("spot"), pool.Spot != nil)
 		if pool.Spot != nil {

@@ -78,6 +78,7 @@ var charts = map[string]chart{
 	},
 	"aws-load-balancer-controller": {replicas: 2},
 	"cluster-autoscaler":           {labels: map[string]string{"app.kubernetes.io/name": "aws-cluster-autoscaler"}, replicas: 1},
+	"karpenter":                    {replicas: 2, tolerations: []toleration{critical}},
 	"metrics-server":               {replicas: 1},
 }
 

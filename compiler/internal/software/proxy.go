@@ -54,8 +54,8 @@ func noProxy(cluster *spec.Cluster, p *plan.Plan) []string {
 // of just this cluster's endpoints would change with its pools and add-ons, and each change would replace every machine.
 func linkedHosts(region string) (hosts []string) {
 	for _, service := range aws.Services() {
-		// CloudWatch's add-on is not given the proxy.
-		if service.HasEndpoint(region) && !slices.Contains([]aws.Service{aws.S3, aws.CloudWatch, aws.CloudWatchLogs}, service) {
+		// CloudWatch's add-on is not given the proxy, and only Karpenter's pods call SQS.
+		if service.HasEndpoint(region) && !slices.Contains([]aws.Service{aws.S3, aws.CloudWatch, aws.CloudWatchLogs, aws.SQS}, service) {
 			hosts = append(hosts, service.Host(region))
 		}
 	}

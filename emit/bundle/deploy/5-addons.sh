@@ -96,7 +96,8 @@ run_applier() {
   write_kubeconfig
   say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
   write_addon_result waiting
-  until KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
+  until refuse_second_device_plugin &&
+    KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
     if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
       write_addon_result failed
       cat "$work/words" >&2

@@ -36,6 +36,7 @@ deploy() {
   check_credentials
   choose_images
 
+  leave_karpenter
   upload_all
   deploy_stacks "$(without "$bucket_stack" "$chosen")"
   save_outputs

@@ -34,6 +34,7 @@ destroy() {
   : >"$work/kept"
   at_exit=list_kept # The list is shown after a failure too, as a later run cannot see the deleted stacks.
   for stack in $existing; do
+    clear_karpenter "$stack"
     retained "$stack" >"$work/keeping"
     describe "$stack"
     delete_stack "$stack"

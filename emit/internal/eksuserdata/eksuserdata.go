@@ -34,8 +34,7 @@ type writer struct {
 }
 
 // Render returns a MIME document for nodeadm and cloud-init, or TOML for Bottlerocket.
-func Render(pool *plan.Pool, report *diag.List) plan.Value {
-	node := pool.EKS.Node
+func Render(role string, node plan.EKSNode, report *diag.List) plan.Value {
 	// The marker is a digest of all that is written, so no user's text holds it.
 	written, _ := json.Marshal(node)
 	w := &writer{marker: fmt.Sprintf("kac%x", sha256.Sum256(written)), report: report}
@@ -46,7 +45,7 @@ func Render(pool *plan.Pool, report *diag.List) plan.Value {
 	data, size := w.fillIn(write(node))
 	if size > aws.MostUserDataBytes-deployTimeBytes {
 		report.Errorf(node.LargestAt, "EC2 takes %d bytes of user data, of which the cluster's address and certificate need %d, and the rest of %s has %d",
-			aws.MostUserDataBytes, deployTimeBytes, pool.Role, size).
+			aws.MostUserDataBytes, deployTimeBytes, role, size).
 			WithHint("put large files in an image of your own, or fetch them at boot")
 		return plan.Text("too large") // so that the check of the template's sizes does not report it again
 	}

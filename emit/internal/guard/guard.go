@@ -80,6 +80,9 @@ func (b builder) controlPlane() {
 				add(hazard.EKSClusterLost, manifest.Same, "", "Resources.ClusterRole."+property)
 			}
 		}
+		if p.Karpenter == nil {
+			add(hazard.KarpenterRemoved, manifest.Kept, "", "Resources."+plan.KarpenterQueue+".Type")
+		}
 		if p.EKS.AutoMode == nil {
 			add(hazard.AutoModeOff, manifest.Kept, "", eksCluster+"Properties.ComputeConfig.Enabled")
 		}

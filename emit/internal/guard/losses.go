@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/emit/internal/cfnschema"
 	"github.com/kac-project/kac/internal/hazard"
 	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
@@ -34,6 +35,9 @@ func (b builder) losses(stacks []*cfn.Stack) {
 	delete(types, hazard.SubnetReplaced)
 	for loss, types := range types {
 		removal := manifest.Check{Types: types, Rule: manifest.Kept, Paths: []string{"Type"}, UnlessRetained: loss == hazard.DataLost}
+		if loss == hazard.DataLost && b.plan.EKS != nil {
+			removal.Except = []string{plan.KarpenterQueue} // Its messages are worth nothing without their reader.
+		}
 		if loss == hazard.VolumeLost {
 			// The members that stay have the data of these.
 			for i := len(b.plan.Etcd.Members); i < b.mostMembers(); i++ {
@@ -65,8 +69,8 @@ func DataTypes() []string {
 
 // HoldsData reports whether a stack is to have termination protection.
 func HoldsData(s *cfn.Stack) bool {
-	for _, resource := range s.Template.Resources {
-		if holdsData(resource.Type) {
+	for id, resource := range s.Template.Resources {
+		if holdsData(resource.Type) && id != plan.KarpenterQueue {
 			return true
 		}
 	}

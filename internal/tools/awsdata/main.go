@@ -44,6 +44,7 @@ func generate(installed fs.FS) (map[string][]byte, error) {
 	moto, cfnLint := packages.version("moto"), packages.version("cfn_lint")
 	files := map[string][]byte{
 		factsDir + "/instancetypes.txt": instanceTable(packages),
+		factsDir + "/capacity.txt":      capacityTable(packages),
 		factsDir + "/zones.txt":         zoneTable(packages),
 		factsDir + "/families.txt":      familyTable(packages),
 		factsDir + "/NOTICE":            fmt.Appendf(nil, factsNotice, moto, cfnLint),

@@ -2,7 +2,7 @@ package main
 
 const factsNotice = `Written by internal/tools/awsdata. Do not edit.
 
-instancetypes.txt is an extract of ec2/resources/instance_types.json.gz in moto %s
+instancetypes.txt and capacity.txt are extracts of ec2/resources/instance_types.json.gz in moto %s
 (https://github.com/getmoto/moto), by the moto authors, under the Apache License 2.0
 (https://www.apache.org/licenses/LICENSE-2.0).
 

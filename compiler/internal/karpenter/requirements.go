@@ -1,0 +1,92 @@
+package karpenter
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+var (
+	requirementsPath = diag.At("template", "spec", "requirements")
+	labelsPath       = diag.At("template", "metadata", "labels")
+)
+
+// requirement limits the machines of a NodePool by one of their labels.
+type requirement struct {
+	Key, Operator string
+	Values        []string
+	MinValues     int
+}
+
+// requirementsOf reads what it can: the checker reports a value of another type.
+func requirementsOf(nodePool spec.Document) (all []requirement) {
+	text, _ := json.Marshal(spec.ValueAt(nodePool, requirementsPath))
+	_ = json.Unmarshal(text, &all)
+	return all
+}
+
+// Labels reports whether a NodePool gives its nodes a label.
+func Labels(s *spec.Karpenter, key, value string) bool {
+	for _, nodePool := range s.NodePools {
+		if spec.ValueAt(nodePool, labelsPath.Field(key)) == value {
+			return true
+		}
+	}
+	return false
+}
+
+// AsksFor reports whether a NodePool names machines that have an accelerator. One that only fails to rule them out does not.
+// of returns the accelerator of an instance type.
+func AsksFor(s *spec.Karpenter, wanted spec.Accelerator, of func(instanceType string) spec.Accelerator) bool {
+	labels, maker := awsGroup+"/instance-gpu-", "nvidia"
+	if wanted == spec.Neuron {
+		labels, maker = awsGroup+"/instance-accelerator-", "aws"
+	}
+	// names reports whether one of the values is the part of an accelerated type's name that `part` returns.
+	names := func(values []string, part func(name string) string) bool {
+		return slices.ContainsFunc(aws.InstanceTypeNames(), func(name string) bool { return slices.Contains(values, part(name)) && of(name) == wanted })
+	}
+	asks := func(r requirement) bool {
+		switch {
+		case r.Key == labels+"manufacturer" && r.Operator == "In":
+			return slices.Contains(r.Values, maker)
+		case strings.HasPrefix(r.Key, labels):
+			return slices.Contains([]string{"In", "Exists", "Gt", "Gte"}, r.Operator)
+		case r.Operator != "In":
+			return false
+		case r.Key == "node.kubernetes.io/instance-type":
+			return names(r.Values, func(name string) string { return name })
+		case r.Key == awsGroup+"/instance-family":
+			return names(r.Values, aws.Family)
+		case r.Key == awsGroup+"/instance-category":
+			return names(r.Values, func(name string) string { return name[:strings.IndexAny(name, "0123456789-.")] })
+		}
+		return false
+	}
+	for _, nodePool := range s.NodePools {
+		if slices.ContainsFunc(requirementsOf(nodePool), asks) {
+			return true
+		}
+	}
+	return false
+}
+
+// Architectures returns those that any NodePool allows. Without NodePools, they are made elsewhere, and may allow both.
+func Architectures(s *spec.Karpenter) []spec.Architecture {
+	return slices.DeleteFunc([]spec.Architecture{spec.AMD64, spec.ARM64}, func(architecture spec.Architecture) bool {
+		rulesOut := func(r requirement) bool {
+			listed := slices.Contains(r.Values, string(architecture))
+			return r.Key == "kubernetes.io/arch" && (r.Operator == "In" && !listed || r.Operator == "NotIn" && listed)
+		}
+		for _, nodePool := range s.NodePools {
+			if !slices.ContainsFunc(requirementsOf(nodePool), rulesOut) {
+				return false
+			}
+		}
+		return len(s.NodePools) > 0
+	})
+}

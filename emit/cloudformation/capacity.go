@@ -1,0 +1,69 @@
+package cloudformation
+
+import (
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// capacity adds a group's placement and reservation to its launch template's data.
+func (s *stack) capacity(group *plan.Group, data cfn.Object) {
+	if p := group.Placement; p != nil {
+		var name any = p.Existing
+		if p.Existing == "" {
+			properties := cfn.Object{"Strategy": p.Strategy}
+			setIf(properties, "PartitionCount", p.Partitions)
+			s.add("PlacementGroup", "AWS::EC2::PlacementGroup", properties).At = group.At.Field("placement")
+			name = cfn.Ref("PlacementGroup")
+		}
+		tenancy, _ := data["Placement"].(cfn.Object)
+		data["Placement"] = spec.MapOver(cfn.Object{"GroupName": name}, tenancy)
+	}
+	r := group.Reservation
+	if r == nil {
+		return
+	}
+	wish := cfn.Object{"CapacityReservationPreference": r.Preference}
+	if r.ID != nil {
+		wish = cfn.Object{"CapacityReservationTarget": cfn.Object{"CapacityReservationId": s.value(r.ID)}}
+	} else if r.ResourceGroup != nil {
+		wish = cfn.Object{"CapacityReservationTarget": cfn.Object{"CapacityReservationResourceGroupArn": s.value(r.ResourceGroup)}}
+	}
+	data["CapacityReservationSpecification"] = wish
+	if r.Block {
+		data["InstanceMarketOptions"] = cfn.Object{"MarketType": "capacity-block"}
+	}
+}
+
+// efaInterfaces returns the primary interface with a group's adapters. Those on further cards carry no IP traffic, so
+// they take no addresses and need no routes.
+func (s *stack) efaInterfaces(group *plan.Group, primary cfn.Object) cfn.List {
+	if group.EFACards == nil {
+		return cfn.List{primary}
+	}
+	s.efaFirewall(group)
+	primary["NetworkCardIndex"] = 0
+	interfaces := cfn.List{primary}
+	for _, card := range group.EFACards {
+		if card == 0 {
+			primary["InterfaceType"] = "efa"
+			continue
+		}
+		delete(primary, "AssociatePublicIpAddress") // EC2 takes it only with a single interface.
+		interfaces = append(interfaces, cfn.Object{
+			"NetworkCardIndex": card, "DeviceIndex": 0, "InterfaceType": "efa-only", "Groups": s.values(group.SecurityGroups), "DeleteOnTermination": true,
+		})
+	}
+	return interfaces
+}
+
+// efaFirewall names the group itself in both directions: an EFA's traffic has no addresses that a range could match.
+func (s *stack) efaFirewall(group *plan.Group) {
+	id := securityGroupID(plan.EFAGroup)
+	s.securityGroup(plan.SecurityGroup{Name: plan.EFAGroup, Description: "The Elastic Fabric Adapters of " + group.Role}, nil)
+	for direction, peer := range map[string]string{"Ingress": "SourceSecurityGroupId", "Egress": "DestinationSecurityGroupId"} {
+		s.add("Efa"+direction, "AWS::EC2::SecurityGroup"+direction, cfn.Object{
+			"GroupId": cfn.Ref(id), peer: cfn.Ref(id), "IpProtocol": "-1", "Description": "The adapters reach each other",
+		}).At = group.At.Field("efa")
+	}
+}

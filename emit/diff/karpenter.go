@@ -1,0 +1,75 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/internal/hazard"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
+)
+
+// karpenterObjects returns the specs of the bundle's NodePools and node classes, by kind and name.
+func (c *cluster) karpenterObjects() map[string]object {
+	specs := map[string]object{}
+	for _, o := range c.kubernetesObjects() {
+		if strings.HasPrefix(textAt(o, "apiVersion"), "karpenter.") {
+			specs[nameOfObject(o)], _ = o["spec"].(object)
+		}
+	}
+	return specs
+}
+
+func (c *cluster) runsKarpenter() bool {
+	return c.stack(plan.ControlPlaneStack).resources[plan.KarpenterQueue] != nil
+}
+
+// isKarpenterQueue finds the one queue whose messages are worth nothing without their reader.
+func (e edit) isKarpenterQueue() bool {
+	return e.old.base == plan.ControlPlaneStack && e.ID == plan.KarpenterQueue
+}
+
+// checkKarpenter says what becomes of Karpenter's machines. It follows "Disruption" in Karpenter's docs.
+func (c *comparison) checkKarpenter() {
+	if !c.old.runsKarpenter() {
+		return
+	}
+	if !c.new.runsKarpenter() {
+		c.find(hazard.KarpenterRemoved, "addons.karpenter is turned off")
+		return
+	}
+	before, after := c.old.karpenterObjects(), c.new.karpenterObjects()
+	for _, name := range sorted.Keys(before) {
+		was, is := before[name], after[name]
+		isPool := strings.HasPrefix(name, plan.NodePoolKind+" ")
+		switch {
+		case is == nil && isPool:
+			c.find(hazard.GroupRemoved, "Karpenter's "+name)
+		case is == nil:
+		case isPool: // The rest says when machines come and go, and not what they are.
+			if !same(was["template"], is["template"]) {
+				c.find(hazard.KarpenterDrift, name+": template")
+			}
+		default:
+			if changed := slices.DeleteFunc(keysOf(was, is), func(field string) bool { return same(was[field], is[field]) }); len(changed) > 0 {
+				c.find(hazard.KarpenterDrift, name+": "+strings.Join(changed, ", "))
+			}
+		}
+	}
+	if was, is := c.old.plan.KubernetesVersion, c.new.plan.KubernetesVersion; was != is {
+		c.find(hazard.KarpenterDrift, "the images of Kubernetes "+string(is))
+	}
+	if was, is := c.before.karpenterIdentity(), c.after.karpenterIdentity(); !same(was, is) {
+		c.find(hazard.KarpenterRoleLost, show(was)+" -> "+show(is))
+	}
+}
+
+// karpenterIdentity returns the machines' instance profile, and the role in it if the profile is kac's.
+func (r *resolver) karpenterIdentity() list {
+	s := r.cluster.stack(plan.ControlPlaneStack)
+	identity := list{r.value(s, s.outputs[plan.KarpenterProfileOutput]["Value"])}
+	if id := plan.KarpenterPrefix + "InstanceProfile"; s.resources[id] != nil {
+		identity = append(identity, listAt(r.resource(s, id), "Roles")...)
+	}
+	return identity
+}

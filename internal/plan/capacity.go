@@ -1,0 +1,30 @@
+package plan
+
+// Capacity is where in EC2 a group's machines run, and how they are wired.
+type Capacity struct {
+	// EFACards are the network cards that get an Elastic Fabric Adapter, in order.
+	EFACards    []int
+	Placement   *Placement
+	Reservation *Reservation
+}
+
+// EFAGroup names the security group in which a pool's adapters reach each other.
+const EFAGroup = "efa"
+
+// Placement is an existing placement group, or else a new one in the group's stack.
+type Placement struct {
+	Existing   string
+	Strategy   string
+	Partitions int
+}
+
+// Reservation has one of ID, ResourceGroup and Preference.
+type Reservation struct {
+	ID            Value
+	Block         bool // ID is a Capacity Block
+	ResourceGroup Value
+	Preference    string
+}
+
+// InBlock reports whether the machines run in a Capacity Block.
+func (c Capacity) InBlock() bool { return c.Reservation != nil && c.Reservation.Block }
