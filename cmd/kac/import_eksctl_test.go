@@ -120,7 +120,7 @@ func TestImportEksctlAddons(t *testing.T) {
 		{webGroup + `iam: {withOIDC: true, serviceAccounts: [{metadata: {name: aws-node, namespace: kube-system}, attachPolicyARNs: [` + somePolicy + `]}]}`, `eks.addons."vpc-cni" = {}`, ``},
 		{webGroup + `iam: {withOIDC: true}, addons: [{name: vpc-cni, attachPolicyARNs: [` + somePolicy + `], attachPolicy: ` + readPolicy + `}]`,
 			`eks.addons."vpc-cni".iam.statements = `, `attachPolicy: this is left out`},
-		{webGroup + `karpenter: {version: v0.20.0, withSpotInterruptionQueue: true}`, `addons.karpenter = {}`, `older Kubernetes or an older API`},
+		{webGroup + `karpenter: {version: v0.20.0, withSpotInterruptionQueue: true}`, `addons.karpenter = {"namespace":"karpenter"}`, `older Kubernetes or an older API`},
 		{webGroup + `capabilities: [{name: ack, type: ACK, roleArn: "arn:aws:iam::111122223333:role/a"}]`,
 			`plugins.eksctl.stacks.controlPlane.resources = {"CapabilityAck":{"Type":"AWS::EKS::Capability","Properties":{"ClusterName":{"Ref":"Cluster"},` +
 				`"CapabilityName":"ack","Type":"ACK","DeletePropagationPolicy":"RETAIN","RoleArn":"arn:aws:iam::111122223333:role/a"}}}`, ``},

@@ -35,7 +35,7 @@ func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Re
 	if s.plan.Network.IPFamily.HasIPv6() {
 		device["Ipv6AddressCount"] = 1 // An existing subnet may not give one unasked.
 	}
-	data["NetworkInterfaces"] = cfn.List{device}
+	data["NetworkInterfaces"] = s.efaInterfaces(group, device)
 	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "volume", "network-interface"))
 	resource := s.autoScalingGroup(prefix, group, data)
 	resource.Properties["VPCZoneIdentifier"] = s.subnetIDs(group.Subnets)
@@ -96,6 +96,7 @@ func (s *stack) hardware(group *plan.Group) cfn.Object {
 	if group.Tenancy != "default" {
 		data["Placement"] = cfn.Object{"Tenancy": group.Tenancy}
 	}
+	s.capacity(group, data)
 	return data
 }
 

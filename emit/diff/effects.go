@@ -23,6 +23,8 @@ func (c *comparison) checkEffects() {
 	c.checkAccount()
 	c.checkHosts()
 	c.checkArchitectures()
+	c.checkKarpenter()
+	c.checkDevicePlugins()
 	c.checkNamedRoles()
 	c.checkAnnotatedRoles()
 }

@@ -1,6 +1,9 @@
 package ekstest
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const podRange = `network: podSubnetsCIDR: "100.64.0.0/16"
 `
@@ -41,6 +44,13 @@ func TestPodSubnetsSwitchedOff(t *testing.T) {
 	config.holds("maxPods", false)
 }
 
+func TestKarpenterKeepsAnInterfaceFromPods(t *testing.T) {
+	b := mustCompile(t, base+podRange+`nodePools: p: count: 2, addons: karpenter: nodePools: a: {}`)
+	if values := string(b.Files["addons/karpenter.yaml"]); !strings.Contains(values, `reservedENIs: "1"`) {
+		t.Errorf("Karpenter would count the first interface:\n%s", values)
+	}
+}
+
 func TestPodSubnetFaults(t *testing.T) {
 	const pool = podRange + `nodePools: p: {}, `
 	expectFaults(t, map[string]string{
@@ -48,7 +58,7 @@ func TestPodSubnetFaults(t *testing.T) {
 		`nodePools: p: {}, network: podSubnetsCIDR: "100.64.0.0/26"`:             "error: network.podSubnetsCIDR: 100.64.0.0/26 is too small",
 		`nodePools: p: {}, network: podSubnetsCIDR: "192.168.0.0/16"`:            "error: network.podSubnetsCIDR: AWS does not add",
 		pool + `network: ipFamily: "ipv6"`:                                       "error: network.podSubnetsCIDR: with IPv6",
-		pool + `eks: podSubnets: ["pod-a"]`:                                      "error: eks.podSubnets[0]: the pool p has nodes in us-west-2b",
+		pool + `eks: podSubnets: ["pod-a"]`:                                      "error: eks.podSubnets[0]: nodePools.p has nodes in us-west-2b",
 		pool + `eks: podSubnets: ["pod-a", "pod-b", "private-b"]`:                "error: eks.podSubnets[2]: private-b is a private subnet",
 		pool + `nodePools: p: subnets: ["pod-a"]`:                                "error: nodePools.p.subnets[0]: pod-a is for pods alone",
 		pool + `nodePools: p: managed: false, eks: preinstalledAddons: false`:    "error: network.podSubnetsCIDR: only the VPC CNI",

@@ -29,6 +29,8 @@ type Group struct {
 	Disks            []Disk // the root volume is the first
 	VolumeKey        string // in place of the cluster's
 
+	Capacity
+
 	SecurityGroups []Value
 	// OwnFirewall holds the rules that are the role's alone, in its own stack; nil without any.
 	OwnFirewall  *SecurityGroup

@@ -11,7 +11,7 @@ import (
 
 // launchFields are those of a pool that reach its machines only through kac's launch template.
 const launchFields = `imageID rootVolume volumes instanceStorage tenancy metadataHopLimit securityGroupIDs ingress ssh tags tagAtLaunch
-	files units kubelet containerd registryMirrors pullFromECR butane bootCommands bottlerocket volumeKeyID`
+	files units kubelet containerd registryMirrors pullFromECR butane bootCommands bottlerocket volumeKeyID efa placement capacityReservation`
 
 // useLaunchTemplate completes a managed pool that has the user's own. inUserData holds the labels that EKS's API does not take.
 func (c *cluster) useLaunchTemplate(r *role.Role, pool *plan.Pool, inUserData map[string]string) {

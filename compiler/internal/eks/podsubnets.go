@@ -91,21 +91,31 @@ func (c *cluster) podSubnetField(subnet *plan.Subnet) diag.Path {
 	return network.Field("subnets", subnet.Name, "kind")
 }
 
-// usePodSubnets checks that a pool's nodes have a pod subnet. It returns the limit of pods to tell them, or zero.
-func (c *cluster) usePodSubnets(r *role.Role, pool *plan.Pool) int {
+// usesPodSubnets needs only the network.
+func (c *cluster) usesPodSubnets() bool {
+	named := c.spec.EKS.PodSubnets
+	return c.subnets.OfKind(spec.PodSubnet) != nil && (named == nil || len(named) > 0)
+}
+
+// checkPodsHaveSubnets holds a role's zones to those of the pod subnets, if they are in use.
+func (c *cluster) checkPodsHaveSubnets(r *role.Role, pool *plan.Pool) {
 	n, names := &c.plan.Network, c.plan.EKS.PodSubnets
 	if len(names) == 0 {
-		return 0
+		return
 	}
 	for _, name := range pool.Subnets {
 		zone := n.Subnet(name).Zone
 		if !slices.ContainsFunc(names, func(other string) bool { return n.Subnet(other).Zone == zone }) {
-			c.report.Errorf(c.podSubnetField(n.Subnet(names[0])), "the pool %s has nodes in %s, where their pods would have no subnet", pool.Name, zone).
-				WithNote(r.Path(), "the pool is here").WithHint("add a pod subnet in that zone, or keep the pool out of it")
-			break
+			c.report.Errorf(c.podSubnetField(n.Subnet(names[0])), "%s has nodes in %s, where their pods would have no subnet", r.Path(), zone).
+				WithHint("add a pod subnet in that zone, or name other subnets for those nodes")
+			return
 		}
 	}
-	if pool.EKS.LaunchTemplate != nil || c.limitsPodsItself(r, pool) {
+}
+
+// podLimit is what pod subnets leave a pool's nodes, or zero if kac does not tell them.
+func (c *cluster) podLimit(r *role.Role, pool *plan.Pool) int {
+	if !c.usesPodSubnets() || pool.EKS.LaunchTemplate != nil || c.limitsPodsItself(r, pool) {
 		return 0
 	}
 	var limits []int

@@ -137,11 +137,8 @@ network.secondaryCIDRs:
   self: in place
   eks: {add: &opened widens ingress-opened, change: *opened, remove: in place} # The private endpoint admits the VPC.
 network.podSubnetsCIDR: # Nodes are told a lower limit of pods. The control plane's stack imports the subnets.
-  - to: 100.65.0.0/16
-    eks: {add: rolls pool; warns pod-subnets-changed; widens ingress-opened, change: destructive subnet-replaced, remove: destructive export-in-use}
-  - given: {eks: {podSubnets: []}}
-    to: 100.65.0.0/16
-    eks: {change: destructive subnet-replaced}
+  to: 100.65.0.0/16
+  eks: {add: rolls pool; warns pod-subnets-changed; widens ingress-opened, change: destructive subnet-replaced, remove: destructive export-in-use}
 network.takenCIDRs: {to: [10.0.10.0/24], both: nothing}
 network.internetGatewayID: {to: igw-0c0c0c0c, both: {change: warns route-changed}}
 network.zones:

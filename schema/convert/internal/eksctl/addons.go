@@ -170,6 +170,7 @@ func (c *converter) karpenter() {
 		return
 	}
 	addon := c.cluster.At("addons", "karpenter").Keep(n)
+	draft.Set(addon.At("namespace"), "karpenter", n) // eksctl's, which a Fargate profile may select
 	if version := strings.TrimPrefix(n.Get("version").Literal(), "v"); c.upgraded || strings.HasPrefix(version, "0.") {
 		n.Get("version").Drop("this release is for an older Kubernetes or an older API; kac installs its own")
 	} else if version != "" {
