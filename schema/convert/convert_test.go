@@ -55,7 +55,7 @@ func TestYAMLAsTheToolsReadIt(t *testing.T) {
 		{"yes is true", kubeAWSBase + "useCalico: Yes\n", "network.cni", `"calico"`, ""},
 		{"off is false", kubeAWSBase + "mapPublicIPs: off\n", `network.subnets."private-a".kind`, `"private"`, ""},
 		{"kube-aws keeps text", kubeAWSBase + "stackTags: {a: no, b: 010, c: 1.10, d: 2016-12-01}\n", "tags", `{"a":"no","b":"010","c":"1.10","d":"2016-12-01"}`, ""},
-		{"eksctl types text", eksctlBase + "nodeGroups: [{name: a, labels: {a: no, b: 010}}]\n", "nodePools.a.labels", `{"a":"false","b":"8"}`, `eksctl reads 010 without quotes as "8"`},
+		{"eksctl types text", eksctlBase + "nodeGroups: [{name: a, tags: {a: no, b: 010}}]\n", "nodePools.a.tags", `{"a":"false","b":"8"}`, `eksctl reads 010 without quotes as "8"`},
 		{"a version is as written", strings.Replace(eksctlBase, "}", ", version: 1.40}", 1), "kubernetes.version", `"1.40"`, ""},
 		{"eksctl ignores case", eksctlBase + "nodegroups: [{Name: a, instancetype: c5.large}]\n", "nodePools.a.instanceType", `"c5.large"`, ""},
 		{"octal mode", kubeAWSBase + fmt.Sprintf(file, "0640"), `controllers.files."/x".mode`, `"0640"`, ""},

@@ -43,12 +43,14 @@ type converter struct {
 	boundary string
 	// hasNodes is whether any pool starts with a machine.
 	hasNodes bool
+	// isNewCluster is false for pools that join eksctl's cluster, where its groups and roles hold their names.
+	isNewCluster bool
 }
 
 // Convert returns the cluster that a document describes.
 func Convert(d *source.Document) *draft.Value {
 	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
-	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}}
+	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, isNewCluster: true}
 	carry.Outline(c.cluster, "name region tags iam kubernetes network eks machines nodePools serviceAccounts addons plugins overrides")
 	c.eks = c.cluster.At("eks").Keep(top)
 	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {

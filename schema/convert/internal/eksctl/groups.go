@@ -101,11 +101,11 @@ func (c *converter) machineDefaults(groups []group) {
 
 func (c *converter) group(g group) {
 	pool := g.pool
-	if g.managed {
+	if !g.managed {
+		draft.Set(pool.At("managed"), false, g.Node)
+	} else if c.isNewCluster {
 		// EKS puts it in a label, by which workloads choose nodes.
 		pool.At("nodegroupName").Text(g.Get("name")).Optional()
-	} else {
-		draft.Set(pool.At("managed"), false, g.Node)
 	}
 	c.size(g)
 	c.updates(g)
@@ -149,6 +149,9 @@ func (c *converter) group(g group) {
 func (c *converter) labels(g group) {
 	labels, cluster := g.pool.At("labels"), c.top.Get("metadata", "name")
 	labels.TextMap(g.Get("labels"))
+	if !c.isNewCluster {
+		return // eksctl drains by these labels, and would drain the new nodes with the old.
+	}
 	draft.Set(labels.At("alpha.eksctl.io/cluster-name"), cluster.Text(), cluster).Optional()
 	draft.Set(labels.At("alpha.eksctl.io/nodegroup-name"), cmp.Or(g.Get("name").Text(), g.name), g.Get("name")).Optional()
 }

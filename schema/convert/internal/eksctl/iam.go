@@ -16,7 +16,9 @@ func (c *converter) policies(role *draft.Value, arns *source.Node) {
 }
 
 func (c *converter) permissions(role *draft.Value, name, policies, document, boundary *source.Node) {
-	if !role.At("roleName").Text(name).Optional().Empty() {
+	if !c.isNewCluster {
+		name.Drop("eksctl's role has this name, so CloudFormation names the new one")
+	} else if !role.At("roleName").Text(name).Optional().Empty() {
 		role.At("roleName").Remark("an account has one role of a name, so the stack fails while the old cluster's role exists; for both at once, change it")
 	}
 	c.policies(role, policies)
