@@ -161,7 +161,7 @@ func (c *converter) iam(iam *draft.Value, section *source.Node) {
 		iam.At("roleARN").Missing(external, "the ARN of the existing role "+name.Text(), c.Example("role"))
 		return
 	}
-	const named = "CloudFormation names kac's roles; for a fixed name, make the role yourself and set iam.roleARN"
+	const named = "CloudFormation names kac's roles; for a fixed name, set iam.roleName"
 	name.Drop(named)
 	role.Get("strictName").DropIfOn(named)
 	for _, policy := range role.Get("managedPolicies").Items() {
