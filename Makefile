@@ -5,6 +5,7 @@ PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 TAGS = judges,mutations,pipeline
 # How many clusters `make lab-full` runs side by side.
 CLUSTERS ?= 2
+# testdata/karpenter is not linted: that would compile client-go a second time.
 MODULES = . testdata/lab testdata/nodeadm
 
 .PHONY: build install test update lint mutations judges judges-full pipeline lab lab-full dist release-check bench

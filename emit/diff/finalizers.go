@@ -36,7 +36,7 @@ func (c *comparison) checkFinalizers(going []plan.Owned) {
 			continue // it is pruned after the add-ons
 		}
 		for _, id := range sorted.Keys(old.resources) {
-			if textAt(old.resources[id], "Type") != "AWS::IAM::Role" || id == "ServiceAccountRoleKarpenter" && c.old.runsKarpenter() {
+			if textAt(old.resources[id], "Type") != "AWS::IAM::Role" || id == karpenterController && c.old.runsKarpenter() {
 				continue // deploy.sh deletes the objects of kac's own Karpenter first
 			}
 			was, is := permissionsText(old.resources[id]), permissionsText(next.resources[id])

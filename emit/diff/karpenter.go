@@ -9,6 +9,8 @@ import (
 	"github.com/kac-project/kac/internal/sorted"
 )
 
+const karpenterController = "ServiceAccountRoleKarpenter"
+
 // karpenterObjects returns the specs of the bundle's NodePools and node classes, by kind and name.
 func (c *cluster) karpenterObjects() map[string]object {
 	specs := map[string]object{}
@@ -59,17 +61,37 @@ func (c *comparison) checkKarpenter() {
 	if was, is := c.old.plan.KubernetesVersion, c.new.plan.KubernetesVersion; was != is {
 		c.find(hazard.KarpenterDrift, "the images of Kubernetes "+string(is))
 	}
-	if was, is := c.before.karpenterIdentity(), c.after.karpenterIdentity(); !same(was, is) {
-		c.find(hazard.KarpenterRoleLost, show(was)+" -> "+show(is))
+	c.checkKarpenterIdentity()
+}
+
+// checkKarpenterIdentity tells a profile that goes or loses its role from one that new machines merely no longer get.
+func (c *comparison) checkKarpenterIdentity() {
+	oldProfile, oldRole := c.before.karpenterIdentity()
+	newProfile, newRole := c.after.karpenterIdentity()
+	profiles := show(oldProfile) + " -> " + show(newProfile)
+	switch {
+	case !same(oldRole, newRole):
+		c.find(hazard.KarpenterRoleLost, show(oldRole)+" -> "+show(newRole))
+	case same(oldProfile, newProfile):
+	case c.old.stack(plan.ControlPlaneStack).resources[plan.KarpenterPrefix+"InstanceProfile"] != nil:
+		c.find(hazard.KarpenterRoleLost, profiles)
+	default:
+		c.find(hazard.KarpenterDrift, profiles)
 	}
 }
 
-// karpenterIdentity returns the machines' instance profile, and the role in it if the profile is kac's.
-func (r *resolver) karpenterIdentity() list {
+// karpenterIdentity returns the machines' instance profile, and the role that the controller may give them.
+func (r *resolver) karpenterIdentity() (profile, role any) {
 	s := r.cluster.stack(plan.ControlPlaneStack)
-	identity := list{r.value(s, s.outputs[plan.KarpenterProfileOutput]["Value"])}
-	if id := plan.KarpenterPrefix + "InstanceProfile"; s.resources[id] != nil {
-		identity = append(identity, listAt(r.resource(s, id), "Roles")...)
+	if s.resources[karpenterController] == nil {
+		return nil, nil
 	}
-	return identity
+	for _, policy := range listAt(r.resource(s, karpenterController), "Policies") {
+		for _, statement := range listAt(policy, "PolicyDocument", "Statement") {
+			if same(at(statement, "Action"), list{"iam:PassRole"}) {
+				role = at(statement, "Resource")
+			}
+		}
+	}
+	return r.value(s, s.outputs[plan.KarpenterProfileOutput]["Value"]), role
 }

@@ -47,7 +47,7 @@ func shuffled(t *rapid.T, data any) string {
 func TestFieldOrderAndFormatDoNotMatter(t *testing.T) {
 	t.Parallel()
 	folder := newInputFolder(t)
-	names := []string{"production", "mixed", "addons", "eks", "eks-existing-vpc", "existing-vpc"}
+	names := []string{"production", "mixed", "addons", "eks", "eks-existing-vpc", "eks-karpenter", "existing-vpc"}
 	inputs, bundles := map[string]object{}, map[string]*bundle.Bundle{}
 	for _, name := range names {
 		text, err := os.ReadFile(root + "/testdata/clusters/" + name + "/cluster.cue")

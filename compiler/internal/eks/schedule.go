@@ -33,9 +33,12 @@ func (c *cluster) checkPodsHaveNodes(others []schedule.Pods) {
 	if e.PreinstalledAddons && c.addonNamed(vpcCNIAddon) == nil {
 		pods = append(pods, schedule.ListenersOfChart(vpcCNIAddon, nil, nil)...)
 	}
-	pods = slices.DeleteFunc(append(pods, others...), func(p schedule.Pods) bool {
-		return !p.Provisions && !p.Daemon && c.fargateProfileOf(p.Namespace, p.Labels) != nil
-	})
+	pods = append(pods, others...)
+	for i, p := range pods {
+		if !p.Daemon && c.fargateProfileOf(p.Namespace, p.Labels) != nil {
+			pods[i] = schedule.Pods{Provisions: p.Provisions} // They need no node, and may still start some.
+		}
+	}
 	// The preinstalled pods are older than any Fargate profile. Auto Mode's nodes have a DNS server built in.
 	if e.PreinstalledAddons && e.AutoMode == nil && c.addonNamed(coreDNSAddon) == nil {
 		at := field()

@@ -5,7 +5,7 @@
 # refuse_second_device_plugin leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
 refuse_second_device_plugin() {
   local devices second
-  devices=$(jq -Rr 'capture("^own [^ ]+ [^ ]+ DaemonSet.apps kube-system kac-(?<device>[a-z]+)-device-plugin$").device' "$bundle/$(manifest .addonSet.list)")
+  devices=$(jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)")
   [ -n "$devices" ] || return 0
   kubectl get daemonsets --all-namespaces --output json >"$work/daemons" 2>"$work/words" || return 1
   second=$(jq -r --arg devices "$devices" '.items as $all | first($devices | split("\n")[] | . as $device

@@ -40,14 +40,17 @@ refuse_stranding() {
   fi
 }
 
-# clear_karpenter STACK comes before destroy deletes each stack. If kubectl has failed, Karpenter answers the loss of a pool with new machines.
+karpenter_asked=''
+
+# clear_karpenter STACK comes before destroy deletes each stack. It looks a second time before the control plane goes: with
+# a NodePool left, Karpenter answers the loss of a pool with new machines.
 clear_karpenter() {
-  runs_karpenter "$cluster-control-plane" && { is_pool "$1" || [ "$1" = "$cluster-control-plane" ] || [ -z "${karpenter_asked:-}" ]; } || return 0
-  if [ -z "${karpenter_asked:-}" ]; then
+  runs_karpenter "$cluster-control-plane" || return 0
+  if [ -z "$karpenter_asked" ]; then
     karpenter_asked=yes
     retire_karpenter || warn "kubectl has not deleted Karpenter's NodePools and node classes, so its launch templates may stay"
-  elif [ -n "${KAC_LEAVE_KARPENTER:-}" ]; then
-    return 0
+    refuse_stranding
+  elif [ "$1" = "$cluster-control-plane" ]; then
+    refuse_stranding
   fi
-  refuse_stranding
 }

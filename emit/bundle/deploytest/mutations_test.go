@@ -63,6 +63,7 @@ var mutations = []shelltest.Mutation{
 	{Old: `at_exit=drop_change_set`, New: `at_exit=true`, CaughtBy: "an interrupted plan leaves nothing behind"},
 	{Old: ` --kubernetes-version "$version"`, New: ` --no-force`, CaughtBy: "--refresh-images updates a managed group, within its version"},
 	{Old: `'.cluster.deletionProtection == true'`, New: `false`, CaughtBy: "EKS's deletion protection saves the pools"},
+	{Old: `[ -n "$machines" ] || return 0`, New: `return 0`, CaughtBy: "destroy stops while Karpenter has machines"},
 	{Old: `[ "$answer" = "$cluster" ]`, New: `[ -n "$answer" ]`, CaughtBy: "destroy takes no other answer"},
 }
 

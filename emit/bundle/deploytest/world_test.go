@@ -231,6 +231,8 @@ var tables = []struct {
 	{"# --- Rotations", historyRows},
 	{"# --- Add-ons", addonRows},
 	{"# --- The proxy of EKS's own pods", proxyRows},
+	{"# --- Karpenter's machines", karpenterRows},
+	{"# --- Device plugins", devicePluginRows},
 	{"# --- Deploy", outputRows},
 }
 

@@ -210,6 +210,23 @@ timeoutMinutes: {is: 9}
 addons.flannel: {given: {network: {cni: flannel}}}
 addons.cilium: {given: {network: {cni: cilium}}}
 addons.calico: {given: {network: {cni: calico}}}
+addons.nvidiaDevicePlugin: {given: {nodePools: {gpu: {instanceType: g5.xlarge}}}}
+addons.neuronDevicePlugin: {given: {nodePools: {chips: {instanceType: inf2.xlarge}}}}
+addons.efaDevicePlugin: {given: {nodePools: {fabric: {instanceType: c5n.18xlarge, subnets: [private-a], efa: true}}}}
+karpenter.nodePools: {is: {a: {template: {metadata: {annotations: {a: kactext}}}}}}
+karpenter.nodeClasses: {is: {default: {context: kactext}}}
+karpenter.nodes.iam.instanceProfileARN: {is: "arn:aws:iam::111122223333:instance-profile/a", beside: {roleARN: *role}}
+
+# Capacity
+efa: {given: {nodePools: {x: {instanceType: c5n.18xlarge, subnets: [private-a]}}}}
+placement: {has: {strategy: partition}}
+placement.strategy: {given: &oneZone {nodePools: {x: {instanceType: m7i.large, subnets: [private-a]}}}}
+placement.partitions: {is: 3}
+placement.groupName: {is: theirs, also: {strategy: null}}
+capacityReservation: {has: {preference: none}}
+capacityReservation.id: {is: cr-0a1b2c3d, also: {preference: null}, given: *oneZone}
+capacityBlock: {beside: {id: cr-0a1b2c3d, preference: null}, given: {nodePools: {x: {instanceType: p5.4xlarge, subnets: [private-a]}}}}
+resourceGroupARN: {is: "arn:aws:resource-groups:us-west-2:111122223333:group/a", also: {preference: null}}
 
 # Plugins
 settings: {is: {a: b}, inert: Only the plugin's own CUE reads it.}

@@ -437,6 +437,20 @@ nodePools.<name>.accelerator: {to: neuron, eks: regroups pool, unmanaged: rolls 
 nodePools.<name>.releaseVersion:
   - {to: 1.36.1-20260701, eks: {add: rolls pool, change: rolls pool; warns node-group-rollback, remove: rolls pool}, unmanaged: refused}
 nodePools.<name>.nodeRepair: {eks: in place, unmanaged: refused}
+nodePools.<name>.efa: # The adapters' security group admits only itself. On EKS their device plugin comes and goes with them.
+  self: rolls pool
+  eks: {add: rolls pool; widens pod-privileged, remove: rolls pool; warns addon-objects-deleted}
+# A machine cannot move to another placement group, and a placement group cannot change.
+nodePools.<name>.placement: {both: rolls pool}
+nodePools.<name>.placement.strategy: {is: spread, to: cluster, both: {change: rolls pool}}
+nodePools.<name>.placement.partitions: {both: rolls pool}
+nodePools.<name>.placement.groupName: {to: other, both: rolls pool}
+nodePools.<name>.capacityReservation: {both: rolls pool}
+nodePools.<name>.capacityReservation.id: {to: cr-0b0b0b0b, both: rolls pool}
+nodePools.<name>.capacityReservation.resourceGroupARN: {to: "arn:aws:resource-groups:us-west-2:111122223333:group/b", both: rolls pool}
+nodePools.<name>.capacityReservation.preference: {is: open, to: none, both: {change: rolls pool}}
+nodePools.<name>.capacityReservation.capacityBlock: # A managed group cannot change its capacity type.
+  {self: rolls pool, eks: regroups pool; warns reservation-needs-room, unmanaged: rolls pool}
 nodePools.<name>.bootCommands: {eks: rolls pool}
 nodePools.<name>.bottlerocket: {given: {machines: {os: bottlerocket}}, eks: rolls pool}
 
@@ -505,6 +519,35 @@ addons.(ebsCSI.defaultStorageClass|nodeDrainer.timeoutMinutes): *addon
 addons.efsCSI.fileSystemID: # The driver's role may use only that one.
   to: fs-0b0b0b0b
   both: {add: in place, change: *mayMore, remove: warns addon-objects-deleted; widens iam-widened}
+addons.(nvidia|neuron)DevicePlugin.enabled: {self: {}, eks: {add: *uninstalls, remove: warns device-plugin-added; widens pod-privileged}}
+addons.efaDevicePlugin.enabled: {self: {}, eks: {add: *uninstalls, remove: widens pod-privileged}}
+addons.(nvidia|neuron|efa)DevicePlugin.image: {to: "registry.example.com/a:v2", eks: in place}
+addons.karpenter: {eks: {add: &startsNodes widens cluster-access-widened iam-widened trust-widened, remove: &endsNodes destructive karpenter-removed}}
+addons.karpenter.enabled: {self: {}, eks: {add: *endsNodes, remove: *startsNodes}}
+addons.karpenter.(repository|values): {eks: in place}
+addons.karpenter.version: {to: v9.9.10, eks: in place}
+addons.karpenter.namespace: {to: c, eks: warns addon-objects-deleted pod-role-changed; widens trust-widened}
+addons.karpenter.nodePools: {eks: {add: in place, change: &drifts warns karpenter-drift, remove: warns addon-objects-deleted group-removed}}
+addons.karpenter.nodeClasses: {eks: *drifts}
+addons.karpenter.nodes.os: {eks: *drifts}
+addons.karpenter.nodes.subnets: {to: [private-a], eks: *drifts}
+addons.karpenter.nodes.iam.instanceProfileARN: # The role stays. kac's own profile is deleted while machines have it.
+  to: "arn:aws:iam::111122223333:instance-profile/b"
+  eks: {add: warns karpenter-role-lost, change: *drifts, remove: warns karpenter-drift; widens iam-widened}
+addons.karpenter.nodes.iam.roleARN:
+  to: *otherRole
+  eks:
+    add: warns karpenter-role-lost role-needs-changed role-swapped; widens cluster-access-widened iam-widened
+    change: &swapsNodeRole warns karpenter-role-lost role-swapped; widens cluster-access-widened iam-widened
+    remove: *swapsNodeRole
+addons.karpenter.nodes.iam.path: {to: /other/, eks: warns karpenter-role-lost role-replaced}
+addons.karpenter.nodes.iam.managedPolicyARNs: {to: [*otherPolicy], eks: *allows}
+addons.karpenter.nodes.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
+addons.karpenter.nodes.iam.statements.<name>: {eks: *statement}
+addons.karpenter.nodes.iam.statements.<name>.effect: {eks: *denies}
+addons.karpenter.nodes.iam.statements.<name>.actions: {to: *otherActions, eks: *mayMore}
+addons.karpenter.nodes.iam.statements.<name>.resources: {eks: *mayMore}
+addons.karpenter.nodes.iam.statements.<name>.conditions: {eks: {add: in place, change: *mayMore, remove: *mayMore}}
 purgeAddons: {to: [other], both: {add: &purges destructive addon-data-deleted, change: *purges, remove: in place}}
 
 # Plugins

@@ -28,9 +28,9 @@ func packages() fstest.MapFS {
 		"moto-1.2.dist-info/RECORD":     plain(""),
 		"cfn_lint-3.4.dist-info/RECORD": plain(""),
 		instanceTypesFile: zipped(`{
-			"mac2.metal": {"ProcessorInfo": {"SupportedArchitectures": ["arm64_mac"]}},
-			"g.metal": {"BareMetal": true, "SupportedUsageClasses": ["spot"],
-				"NetworkInfo": {"Ipv4AddressesPerInterface": 10, "NetworkCards": [{"MaximumNetworkInterfaces": 3}]}, "ProcessorInfo": {"SupportedArchitectures": ["arm64"]},
+			"mac2.metal": {"PlacementGroupInfo": {"SupportedStrategies": ["cluster"]}, "ProcessorInfo": {"SupportedArchitectures": ["arm64_mac"]}},
+			"g.metal": {"BareMetal": true, "SupportedUsageClasses": ["spot", "capacity-block"], "PlacementGroupInfo": {"SupportedStrategies": ["cluster"]},
+				"NetworkInfo": {"MaximumNetworkCards": 3, "EfaInfo": {"MaximumEfaInterfaces": 2}, "Ipv4AddressesPerInterface": 10, "NetworkCards": [{"MaximumNetworkInterfaces": 3}]}, "ProcessorInfo": {"SupportedArchitectures": ["arm64"]},
 				"VCpuInfo": {"DefaultVCpus": 4}, "MemoryInfo": {"SizeInMiB": 8}, "GpuInfo": {"Gpus": [{"Count": 0, "Manufacturer": "NVIDIA"}]},
 				"InstanceStorageInfo": {"NvmeSupport": "required", "Disks": [{"Count": 2}]}},
 			"c.old": {"Hypervisor": "xen", "ProcessorInfo": {"SupportedArchitectures": ["i386", "x86_64"]},
@@ -70,6 +70,7 @@ func TestGenerate(t *testing.T) {
 		{string(files[factsDir+"/zones.txt"]), "# region zones\nr-1 a c\nr-2 a c\nr-3 a\n"},
 		{string(files[factsDir+"/instancetypes.txt"]), "# name architecture vCPUs MiB GPUs GPU-vendor NVMe-disks platform pods market\n" +
 			"c.old amd64 0 0 0 - 0 xen 0 -\ng.metal arm64 4 8 1 nvidia 2 nitro 29 spot\n"},
+		{string(files[factsDir+"/capacity.txt"]), "# name network-cards EFAs placement market\nc.old 0 0 - -\ng.metal 3 2 cluster capacity-block\n"},
 		{string(files[factsDir+"/families.txt"]), "# region families\nr-1 c g\nr-2 g\n"},
 		{string(entry), `{"attributes":["Arn","Name"],"conditionalCreateOnly":null,"createOnly":["Tree.Size"],` +
 			`"properties":{"properties":{"Tree":{"$ref":"Tree"},"description":{"type":["string"]}}}}` + "\n" +

@@ -1,0 +1,102 @@
+//go:build unix
+
+package deploytest
+
+const (
+	withKarpenter = `{"Resources": {"KarpenterQueue": {"Type": "AWS::SQS::Queue"}}}`
+	retire        = "kubectl delete nodepools.karpenter.sh,nodeclaims.karpenter.sh,ec2nodeclasses.karpenter.k8s.aws --all --timeout 20m"
+	findMachines  = "aws ec2 describe-instances --filters Name=tag:eks:eks-cluster-name,Values=dev Name=tag-key,Values=karpenter.sh/nodepool *"
+
+	stranded    = "Karpenter's machines would be left running. * aws ec2 terminate-instances --region us-west-2 --instance-ids i-1 i-2"
+	leftRunning = "warning: Karpenter's machines run on, and cost money until you end them: i-1 i-2"
+	notRetired  = "warning: kubectl has not deleted Karpenter's NodePools *"
+)
+
+var (
+	noMachines  = reply(fields{"Reservations": []any{}})
+	twoMachines = reply(fields{"Reservations": []any{fields{"Instances": []any{fields{"InstanceId": "i-1"}, fields{"InstanceId": "i-2"}}}}})
+)
+
+// karpenter runs it in a cluster whose bundle has it no more. EC2 gives each answer in turn, and then the last.
+func karpenter(machines ...answer) step {
+	return func(w *world) {
+		eks(noAddons)(w)
+		was("control-plane", withKarpenter)(w)
+		answers("kubectl get * customresourcedefinition/nodepools.karpenter.sh", always, answer{out: "found\n"})(w)
+		for _, a := range machines {
+			answers(findMachines, 1, a)(w)
+		}
+		answers(findMachines, always, machines[len(machines)-1])(w)
+	}
+}
+
+var karpenterRows = []row{
+	{name: "Karpenter's machines go before its role", given: steps{karpenter(noMachines)}, writes: lines{retire, "update dev-control-plane"}},
+	{
+		name: "a Karpenter that stays is left alone", given: steps{karpenter(twoMachines), becomes("control-plane", withKarpenter)},
+		then: steps{called("kubectl *", 0), called(findMachines, 0)},
+	},
+	{
+		name: "--stack elsewhere leaves Karpenter alone", given: steps{karpenter(twoMachines), stacks("pool-a")}, args: "--stack dev-pool-a",
+		writes: lines{"create dev-pool-a"},
+	},
+	{name: "Karpenter stays while it has machines", given: steps{karpenter(twoMachines)}, status: 1, writes: lines{retire}, stderr: lines{"error: " + stranded}},
+	refusal("Karpenter stays without kubectl", "", "no stack was changed, as Karpenter's NodePools *", karpenter(noMachines), without("kubectl")),
+	refusal("Karpenter stays while the API is out of reach", "", "no stack was changed, *", answers("kubectl get *", always, answer{status: 1}), karpenter(noMachines)),
+	refusal("Karpenter stays while its nodes do not drain", "", "no stack was changed, *", karpenter(noMachines), answers(retire, always, answer{status: 1})),
+	{
+		name: "a Karpenter that was never installed has nothing to delete", given: steps{answers("kubectl get *", always, answer{}), karpenter(noMachines)},
+		writes: lines{"update dev-control-plane"},
+	},
+	{
+		name: "Karpenter stays if EC2 does not answer", given: steps{denied(findMachines), karpenter(noMachines)},
+		status: 1, writes: lines{retire}, stderr: lines{denial, "error: cannot ask EC2 for Karpenter's machines"},
+	},
+	{
+		name: "KAC_LEAVE_KARPENTER names what it leaves", given: steps{karpenter(twoMachines), environment("KAC_LEAVE_KARPENTER=yes")},
+		writes: lines{"update dev-control-plane"}, stderr: lines{leftRunning},
+	},
+	{
+		name: "destroy ends Karpenter's machines while it has nodes to run on", given: steps{karpenter(noMachines), running("pool-a")}, args: "destroy --yes",
+		writes: lines{retire, "delete dev-pool-a", "delete dev-control-plane"}, stdout: "Karpenter's NodePools are deleted first",
+	},
+	{
+		name: "destroy stops while Karpenter has machines", given: steps{karpenter(twoMachines), running("pool-a"), without("kubectl")}, args: "destroy --yes",
+		status: 1, stderr: lines{notRetired, "error: " + stranded},
+	},
+	{
+		name: "destroy finds the machines that Karpenter starts meanwhile", given: steps{karpenter(noMachines, twoMachines), running("pool-a"), without("kubectl")},
+		args: "destroy --yes", status: 1, writes: lines{"delete dev-pool-a"}, stderr: lines{notRetired, "error: " + stranded},
+	},
+}
+
+const ownNVIDIAPlugin = "own nvidia-device-plugin remove DaemonSet.apps kube-system kac-nvidia-device-plugin\nready\nmanifest nvidia-device-plugin kac\n"
+
+// daemons gives the cluster DaemonSets, each as a name and an image.
+func daemons(all ...[2]string) step {
+	items := []any{}
+	for _, d := range all {
+		pod := fields{"spec": fields{"containers": []any{fields{"image": d[1]}}}}
+		items = append(items, fields{"metadata": fields{"name": d[0], "namespace": "gpu"}, "spec": fields{"template": pod}})
+	}
+	return answers("kubectl get daemonsets *", always, reply(fields{"items": items}))
+}
+
+var (
+	theirPlugin = [2]string{"theirs", "mirror.invalid/nvidia/k8s-device-plugin:v1"}
+	applies     = lines{putResult, "kubectl apply ", putResult}
+)
+
+var devicePluginRows = []row{
+	{
+		name: "no second device plugin is installed", given: steps{eks(ownNVIDIAPlugin), daemons(theirPlugin)}, status: 1, writes: lines{putResult, putResult},
+		stderr: lines{"error: * the device plugin gpu/theirs runs already. * addons: nvidiaDevicePlugin: enabled: false"},
+	},
+	{name: "another device's plugin is no obstacle", given: steps{eks(ownNVIDIAPlugin), daemons([2]string{"neuron-device-plugin", "a"})}, writes: applies},
+	{name: "a device plugin of kac's that runs is kept up", given: steps{eks(ownNVIDIAPlugin), daemons(theirPlugin, [2]string{"kac-nvidia-device-plugin", "a"})}, writes: applies},
+	{
+		name:   "the look for another device plugin waits for the API",
+		given:  steps{eks(ownNVIDIAPlugin), answers("kubectl get *", 2, answer{status: 1}), daemons()},
+		writes: applies, then: steps{called("kubectl get *", 3)},
+	},
+}
