@@ -54,7 +54,7 @@ func TestEveryAddonEvaluates(t *testing.T) {
 		isCNI := slices.Contains([]string{"flannel", "cilium", "calico", "none"}, name)
 		fields := "addons: " + name + ": {}"
 		switch {
-		case name == "common", name == "charts":
+		case name == "common", name == "charts", name == "devices":
 			continue
 		case isCNI:
 			fields = `network: cni: "` + name + `"`

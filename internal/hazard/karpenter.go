@@ -2,7 +2,7 @@ package hazard
 
 // What becomes of the machines that Karpenter starts, which no stack holds.
 var (
-	KarpenterRemoved = destructive("karpenter-removed", "Karpenter goes. deploy.sh first deletes every NodePool and node class in the cluster, which drains and ends all its machines.",
+	KarpenterRemoved = destructive("karpenter-removed", "Karpenter goes. deploy.sh first deletes its NodePools and node classes, which drains and ends their machines.",
 		"Make room for their pods in nodePools first.")
 	KarpenterDrift    = warning("karpenter-drift", "Karpenter drains and replaces the machines that no longer fit, after the deployment and at the pace of each NodePool's disruption budget.", "")
 	KarpenterRoleLost = warning("karpenter-role-lost", "Karpenter's running machines lose their role or its access entry before they are replaced, and drop out of the cluster.",

@@ -26,8 +26,8 @@ destroy() {
 
   say "This deletes, in account $account, $region:$existing"
   say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
-  ! runs_karpenter "$cluster-control-plane" || [ -n "${KAC_LEAVE_KARPENTER:-}" ] || say "Karpenter's NodePools are deleted first, which ends its machines."
   if [ -z "$yes" ]; then
+    ! runs_karpenter "$cluster-control-plane" || say "Karpenter's NodePools are deleted too, which ends its machines."
     printf "Type the cluster's name to go on: "
     read -r answer || true
     [ "$answer" = "$cluster" ] || die "nothing was deleted; without a terminal, pass --yes"

@@ -3,14 +3,23 @@
 package deploytest
 
 const (
-	withKarpenter = `{"Resources": {"KarpenterQueue": {"Type": "AWS::SQS::Queue"}}}`
-	retire        = "kubectl delete nodepools.karpenter.sh,nodeclaims.karpenter.sh,ec2nodeclasses.karpenter.k8s.aws --all --timeout 20m"
+	withKarpenter = `{"Resources": {"KarpenterQueue": {"Type": "AWS::SQS::Queue"}}, "Outputs": {"KarpenterInstanceProfile": {}}}`
+	retire        = "kubectl delete --ignore-not-found --timeout 20m NodePool.karpenter.sh/a NodeClaim.karpenter.sh/a-1 EC2NodeClass.karpenter.k8s.aws/default"
 	findMachines  = "aws ec2 describe-instances --filters Name=tag:eks:eks-cluster-name,Values=dev Name=tag-key,Values=karpenter.sh/nodepool *"
 
 	stranded    = "Karpenter's machines would be left running. * aws ec2 terminate-instances --region us-west-2 --instance-ids i-1 i-2"
 	leftRunning = "warning: Karpenter's machines run on, and cost money until you end them: i-1 i-2"
 	notRetired  = "warning: kubectl has not deleted Karpenter's NodePools *"
 )
+
+// The class "theirs" has another profile, and its NodePool the name of kac's class.
+const karpenterObjects = `{"items": [
+	{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "a"}, "spec": {"template": {"spec": {"nodeClassRef": {"name": "default"}}}}},
+	{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "default"}, "spec": {"template": {"spec": {"nodeClassRef": {"name": "theirs"}}}}},
+	{"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "metadata": {"name": "a-1"}, "spec": {"nodeClassRef": {"name": "default"}}},
+	{"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "metadata": {"name": "b-1"}, "spec": {"nodeClassRef": {"name": "theirs"}}},
+	{"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "metadata": {"name": "default"}, "spec": {"instanceProfile": "ours"}},
+	{"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "metadata": {"name": "theirs"}, "spec": {"role": "theirs"}}]}`
 
 var (
 	noMachines  = reply(fields{"Reservations": []any{}})
@@ -23,6 +32,8 @@ func karpenter(machines ...answer) step {
 		eks(noAddons)(w)
 		was("control-plane", withKarpenter)(w)
 		answers("kubectl get * customresourcedefinition/nodepools.karpenter.sh", always, answer{out: "found\n"})(w)
+		output("control-plane", "KarpenterInstanceProfile", "ours")(w)
+		answers("kubectl get nodepools.*", always, answer{out: karpenterObjects})(w)
 		for _, a := range machines {
 			answers(findMachines, 1, a)(w)
 		}
@@ -49,16 +60,20 @@ var karpenterRows = []row{
 		writes: lines{"update dev-control-plane"},
 	},
 	{
+		name: "a second run finds nothing left to delete", given: steps{answers("kubectl get nodepools.*", always, answer{out: `{"items": []}`}), karpenter(noMachines)},
+		writes: lines{"update dev-control-plane"},
+	},
+	{
 		name: "Karpenter stays if EC2 does not answer", given: steps{denied(findMachines), karpenter(noMachines)},
 		status: 1, writes: lines{retire}, stderr: lines{denial, "error: cannot ask EC2 for Karpenter's machines"},
 	},
 	{
 		name: "KAC_LEAVE_KARPENTER names what it leaves", given: steps{karpenter(twoMachines), environment("KAC_LEAVE_KARPENTER=yes")},
-		writes: lines{"update dev-control-plane"}, stderr: lines{leftRunning},
+		writes: lines{retire, "update dev-control-plane"}, stderr: lines{leftRunning},
 	},
 	{
-		name: "destroy ends Karpenter's machines while it has nodes to run on", given: steps{karpenter(noMachines), running("pool-a")}, args: "destroy --yes",
-		writes: lines{retire, "delete dev-pool-a", "delete dev-control-plane"}, stdout: "Karpenter's NodePools are deleted first",
+		name: "destroy ends Karpenter's machines while it has nodes to run on", given: steps{karpenter(noMachines), running("pool-a")}, args: "destroy", input: "dev\n",
+		writes: lines{retire, "delete dev-pool-a", "delete dev-control-plane"}, stdout: "Karpenter's NodePools are deleted too",
 	},
 	{
 		name: "destroy stops while Karpenter has machines", given: steps{karpenter(twoMachines), running("pool-a"), without("kubectl")}, args: "destroy --yes",

@@ -32,6 +32,7 @@ func Guards(p *plan.Plan, stacks []*cfn.Stack) (guards []manifest.Guard) {
 	if p.EKS == nil {
 		b.etcd()
 	} else {
+		b.karpenter()
 		b.essentialAddons()
 	}
 	forbiddenByPolicy := []hazard.Hazard{hazard.EtcdMoved, hazard.EtcdShrunk, hazard.InterfaceLost, hazard.VolumeLost}
@@ -79,9 +80,6 @@ func (b builder) controlPlane() {
 			for _, property := range replacingPaths("AWS::IAM::Role") {
 				add(hazard.EKSClusterLost, manifest.Same, "", "Resources.ClusterRole."+property)
 			}
-		}
-		if p.Karpenter == nil {
-			add(hazard.KarpenterRemoved, manifest.Kept, "", "Resources."+plan.KarpenterQueue+".Type")
 		}
 		if p.EKS.AutoMode == nil {
 			add(hazard.AutoModeOff, manifest.Kept, "", eksCluster+"Properties.ComputeConfig.Enabled")
