@@ -220,6 +220,7 @@ bastionHostKey: {is: kactext}
 
 serviceAccounts.<name>: {has: {namespace: a}}
 namespace: {is: b}
+sessionTags: {is: false}
 targetRoleARN: {is: "arn:aws:iam::444455556666:role/a"}
 
 # Add-ons

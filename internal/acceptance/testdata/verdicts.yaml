@@ -582,6 +582,7 @@ addons.karpenter.nodes.iam.roleARN:
     change: &swapsNodeRole warns karpenter-role-lost role-swapped; widens cluster-access-widened iam-widened
     remove: *swapsNodeRole
 addons.karpenter.nodes.iam.path: {to: /other/, eks: warns karpenter-role-lost role-replaced}
+addons.karpenter.nodes.iam.roleName: {to: other, eks: warns karpenter-role-lost role-replaced role-swapped}
 addons.karpenter.nodes.iam.managedPolicyARNs: {to: [*otherPolicy], eks: *allows}
 addons.karpenter.nodes.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
 addons.karpenter.nodes.iam.statements.<name>: {eks: *statement}
