@@ -89,6 +89,7 @@ func TestFleetsAcrossAccounts(t *testing.T) {
 		one, two  = `account: "111122223333"`, `account: "444455556666"`
 		sharedVPC = `, network: {vpcID: "vpc-0a1b2c3d", cidr: "10.0.0.0/16", subnets: a: id: "subnet-0a1b2c3d"}`
 		exportVPC = `, network: {vpcID: "export:vpc", cidr: "10.0.0.0/16", subnets: a: id: "export:subnet"}`
+		named     = `, controllers: iam: roleName: "admin"`
 		bucket    = `, assets: bucket: "shared"`
 	)
 	for _, test := range []struct{ a, b, want string }{
@@ -97,6 +98,8 @@ func TestFleetsAcrossAccounts(t *testing.T) {
 		{one, "", "give each its `account`"},
 		{one + bucket, two + bucket, "the two would share their credentials"},
 		{one + bucket, two + bucket + `, name: "other"`, ""},
+		{one + named, two + named, ""},
+		{one + named, `name: "other", controllers: iam: roleName: "ADMIN"`, "clusters.a has a role named ADMIN too"},
 		{one + sharedVPC, two + sharedVPC, "has the address 10.0.0.9 in the same VPC"},
 		{one + exportVPC, two + exportVPC, ""},
 		{one + exportVPC, `name: "other"` + exportVPC, "has the address 10.0.0.9 in the same VPC"},

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
@@ -21,23 +22,29 @@ func (s *stack) selfManagedNodes(pool *plan.Pool) {
 	}
 }
 
-// nodegroup has no fixed name, so that CloudFormation can replace it.
+// nodegroup has no fixed name unless the user gives one, so that CloudFormation can replace it.
 func (s *stack) nodegroup(pool *plan.Pool) {
 	e := pool.EKS
-	s.launchTemplate("LaunchTemplate", &pool.Group, s.nodegroupLaunchData(pool))
 	properties := cfn.Object{
 		"ClusterName":    s.clusterName(),
 		"NodeRole":       s.eksRole("Role", serviceTrust(s.plan.Partition.EC2Principal()), plan.EKSRole{Policy: pool.IAM.Policy, Existing: pool.IAM.ExistingRole}),
 		"Subnets":        s.subnetIDs(pool.Subnets),
 		"InstanceTypes":  cfn.Strings(pool.InstanceTypes),
 		"CapacityType":   "ON_DEMAND",
-		"LaunchTemplate": cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")},
+		"LaunchTemplate": s.nodegroupTemplate(pool),
 		// EKS takes the three sizes only together.
 		"ScalingConfig": cfn.Object{"MinSize": pool.Min, "MaxSize": pool.Max, "DesiredSize": pool.Min},
 		"UpdateConfig":  cfn.Object{"MaxUnavailable": pool.MaxBatchSize},
 	}
+	if e.LaunchTemplate != nil && e.LaunchTemplate.HasInstanceType {
+		delete(properties, "InstanceTypes")
+	}
 	if pool.Spot != nil {
 		properties["CapacityType"] = "SPOT"
+	}
+	if pool.InBlock() {
+		properties["CapacityType"] = "CAPACITY_BLOCK"
+		delete(properties, "InstanceTypes") // EKS wants the block's type in the launch template, and takes it in only one place.
 	}
 	if e.AMIType != "" {
 		properties["AmiType"], properties["Version"] = e.AMIType, string(pool.Version)
@@ -60,6 +67,7 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	if pool.Image.ID != "" && taints != nil {
 		properties["NodegroupName"] = nameByTaints(pool.Name, properties, s.Template.Resources["Role"])
 	}
+	setIf(properties, "NodegroupName", e.Name)
 	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At
 	s.output("NodegroupName", "The managed node group", cfn.GetAtt("Nodegroup", "NodegroupName"))
 }
@@ -72,22 +80,41 @@ func nameByTaints(pool string, nodegroup cfn.Object, role *cfn.Resource) string 
 	for _, property := range []string{"Taints", "CapacityType", "InstanceTypes", "NodeRole", "Subnets"} {
 		fixed = append(fixed, nodegroup[property])
 	}
-	if role != nil && role.Properties["Path"] != nil {
-		fixed = append(fixed, role.Properties["Path"])
+	for _, property := range []string{"Path", "RoleName"} {
+		if role != nil && role.Properties[property] != nil {
+			fixed = append(fixed, role.Properties[property])
+		}
 	}
 	text, _ := plainjson.Compact(fixed) // only text goes in
 	return fmt.Sprintf("%s-%.4x", pool, sha256.Sum256([]byte(text)))
+}
+
+// nodegroupTemplate refers to the user's launch template, or to a new one.
+func (s *stack) nodegroupTemplate(pool *plan.Pool) cfn.Object {
+	own := pool.EKS.LaunchTemplate
+	if own == nil {
+		s.launchTemplate("LaunchTemplate", &pool.Group, s.nodegroupLaunchData(pool))
+		return cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")}
+	}
+	template := cfn.Object{"Id": s.value(plan.Existing(own.ID))}
+	if own.Version > 0 {
+		template["Version"] = strconv.Itoa(own.Version)
+	}
+	return template
 }
 
 func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 	s.ownFirewall(pool.OwnFirewall)
 	data := s.hardware(&pool.Group)
 	setIf(data, "ImageId", pool.Image.ID)
+	if pool.InBlock() {
+		data["InstanceType"] = pool.InstanceTypes[0]
+	}
 	data["UserData"] = s.eksUserData(pool)
 	// EKS owns the Auto Scaling group, so this is the only way for tags to reach the machines.
 	data["TagSpecifications"] = append(tagSpecifications(pool.InstanceTags, "instance", "volume"), tagSpecifications(pool.LaunchTags, "network-interface")...)
-	if groups := s.values(pool.SecurityGroups); pool.PublicIP {
-		data["NetworkInterfaces"] = cfn.List{cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": true, "DeleteOnTermination": true}}
+	if groups := s.values(pool.SecurityGroups); pool.PublicIP || pool.EFACards != nil {
+		data["NetworkInterfaces"] = s.efaInterfaces(&pool.Group, cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": pool.PublicIP, "DeleteOnTermination": true})
 	} else {
 		data["SecurityGroupIds"] = groups
 	}
@@ -97,7 +124,7 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 // eksUserData joins the text line by line, to be read in a diff. It holds users' text, so it never meets Fn::Sub.
 func (s *stack) eksUserData(pool *plan.Pool) cfn.Object {
 	var pieces cfn.List
-	for _, part := range eksuserdata.Render(pool, &s.report) {
+	for _, part := range eksuserdata.Render(pool.Role, pool.EKS.Node, &s.report) {
 		switch {
 		case part.Kind == plan.KindText:
 			for line := range strings.Lines(part.Name) {

@@ -35,7 +35,7 @@ func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Re
 	if s.plan.Network.IPFamily.HasIPv6() {
 		device["Ipv6AddressCount"] = 1 // An existing subnet may not give one unasked.
 	}
-	data["NetworkInterfaces"] = cfn.List{device}
+	data["NetworkInterfaces"] = s.efaInterfaces(group, device)
 	// The group tags its machines too. But Auto Scaling first tries the template alone, in the deployer's name, and
 	// an account that refuses untagged launches then refuses the group: eksctl-io/eksctl, issue 1603.
 	setList(data, "TagSpecifications", tagSpecifications(group.LaunchTags, "instance", "volume", "network-interface"))
@@ -84,6 +84,7 @@ func (s *stack) hardware(group *plan.Group) cfn.Object {
 	for _, disk := range group.Disks {
 		ebs := s.volume(disk.Volume)
 		ebs["VolumeSize"], ebs["DeleteOnTermination"] = disk.SizeGiB, true
+		setIf(ebs, "KmsKeyId", group.VolumeKey)
 		disks = append(disks, cfn.Object{"DeviceName": disk.Device, "Ebs": ebs})
 	}
 	data := cfn.Object{
@@ -97,6 +98,7 @@ func (s *stack) hardware(group *plan.Group) cfn.Object {
 	if group.Tenancy != "default" {
 		data["Placement"] = cfn.Object{"Tenancy": group.Tenancy}
 	}
+	s.capacity(group, data)
 	return data
 }
 

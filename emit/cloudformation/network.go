@@ -28,6 +28,7 @@ func (b *builder) network() {
 		})
 		s.addIPv6Range()
 	}
+	s.secondaryRanges()
 	s.export("VPC", "The VPC", s.value(n.VPC))
 
 	var routeTables cfn.List
@@ -35,6 +36,7 @@ func (b *builder) network() {
 		subnet := &n.Subnets[i]
 		if subnet.Create {
 			s.subnet(subnet)
+			s.awaitRange(subnet)
 			if subnet.RouteTable == nil {
 				routeTables = append(routeTables, s.routeTable(subnet))
 			}

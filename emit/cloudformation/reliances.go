@@ -60,7 +60,7 @@ var reliances = map[string][]reliance{
 		{"AvailabilityZone AvailabilityZoneId", "etcd.subnets"}, {"Size", "etcd.dataVolume"}, {"Encrypted KmsKeyId", "kmsKeyARN"}, {"SnapshotId SourceVolumeId", ""},
 	},
 	"EC2::VPC":          {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
-	"EC2::VPCCidrBlock": {{"VpcId", ""}},
+	"EC2::VPCCidrBlock": {{"CidrBlock", "network.secondaryCIDRs"}, {"VpcId", ""}},
 	"EC2::VPCEndpoint":  {{"SubnetIds", "network.privateLink.subnets"}, {"VpcId VpcEndpointType ServiceName PrivateDnsEnabled SecurityGroupIds+ RouteTableIds+", ""}},
 	"EKS::AccessEntry":  {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
 	"EKS::Addon":        {{"ClusterName AddonName", "eks.addons"}},

@@ -36,6 +36,9 @@ controllers: {subnets: [a, b]}
 nodePools: {general: {subnets: [a, b]}, batch: {subnets: [a, b]}}`
 	dualStack     = "network: {ipFamily: dual}"
 	ipv6          = "network: {ipFamily: ipv6}"
+	namedRole     = "serviceAccounts: {app: {namespace: web, roleName: App}}"
+	roleExists    = `serviceAccounts: {app: {roleName: null, roleARN: "arn:aws:iam::111122223333:role/App"}}`
+	podSubnets    = "network: {podSubnetsCIDR: 100.64.0.0/16}"
 	byIAM         = "kubernetes: {nodeJoin: iam}"
 	toIAM         = "kubernetes: {nodeJoin: iam, nodeJoinFrom: token}"
 	toToken       = "kubernetes: {nodeJoin: token, nodeJoinFrom: iam}"
@@ -72,6 +75,18 @@ var edits = []struct {
 	{name: "tag", edit: "tags: {team: platform}", verdict: Changed, says: "no machine is replaced"},
 	{name: "tag that is given at launch", from: []string{"nodePools: {general: {tagAtLaunch: true}}"}, edit: "tags: {team: platform}", verdict: Changed, rolls: "pool-general", says: "TagSpecifications"},
 	{name: "override", edit: "overrides: {pool-general: {Group: {Properties: {MaxInstanceLifetime: 2592000}}}}", verdict: Changed, says: "pool-general: MaxInstanceLifetime: added 2592000"},
+	{name: "a named role gets a path", from: []string{namedRole}, edit: "serviceAccounts: {app: {path: /team/}}", verdict: Destructive, codes: "*", says: "RoleName=App"},
+	{name: "a named role is taken for an existing one", from: []string{namedRole}, edit: roleExists, verdict: Destructive, codes: "pod-role-changed used-role-deleted"},
+	{name: "a retained role is taken for an existing one", from: []string{namedRole, "overrides: {control-plane: {ServiceAccountRoleApp: {DeletionPolicy: Retain}}}"},
+		edit: roleExists + "\noverrides: null", verdict: Changed, codes: "pod-role-changed"},
+	{name: "an existing role is taken for a named one", from: []string{namedRole, roleExists}, edit: "serviceAccounts: {app: {roleName: App, roleARN: null}}",
+		verdict: Destructive, codes: "pod-role-changed still-taken", says: "does not adopt"},
+	{name: "a secondary range grows", from: []string{"network: {secondaryCIDRs: [100.64.0.0/20]}"}, edit: "network: {secondaryCIDRs: [100.64.0.0/16]}", verdict: Destructive, codes: "still-taken"},
+	{name: "EKS: pods leave their subnets", from: []string{onEKS, podSubnets}, edit: "eks: {podSubnets: []}", verdict: Changed, codes: "pod-subnets-changed", rolls: pools},
+	{name: "EKS: unused pod subnets go", from: []string{onEKS, podSubnets, "eks: {podSubnets: []}"}, edit: "{eks: {podSubnets: null}, network: {podSubnetsCIDR: null}}",
+		verdict: Changed, codes: "subnet-removed"},
+	{name: "EKS: a named group is replaced", from: []string{onEKS, "nodePools: {general: {nodegroupName: web}}"}, edit: "nodePools: {general: {instanceType: m7i.large}}",
+		verdict: Destructive, codes: "*", rolls: "pool-general", says: "NodegroupName=web"},
 	{name: "pool grows", edit: "nodePools: {general: {max: 20}}", verdict: Changed, says: "MaxSize: 12 -> 20"},
 	{name: "pool shrinks", edit: "nodePools: {general: {max: 6}}", verdict: Changed, codes: "scaled-in"},
 	{name: "batch size", edit: "nodePools: {general: {rollingUpdate: {maxBatchSize: 4}}}", verdict: Changed, says: "MaxBatchSize: 2 -> 4"},

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,14 +27,12 @@ const (
 func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	s := c.spec.NodePools[pool.Name]
 	pool.EKS = &plan.EKSPool{Managed: isManaged(s)}
+	pool.VolumeKey = s.VolumeKeyID
+	c.report.CheckARN(r.Path().Field("volumeKeyID"), s.VolumeKeyID)
 	software.NewChecker(&c.report.List).Check(r)
 	c.checkTakesPrefixes(r, pool)
-	services, dns := c.serviceAddresses()
-	n := eksnode.Node{
-		Role: r, Pool: s.EKSPool, Disks: pool.Disks,
-		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: services, DNS: dns,
-		Labels: r.Labels, Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
-	}
+	n := c.node(r, pool)
+	n.Pool, n.Labels = s.EKSPool, r.Labels
 	if pool.EKS.Managed {
 		c.planNodegroup(r, pool, s)
 		// Into its own images EKS merges the cluster's address and the taints.
@@ -47,22 +46,50 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 			}
 		}
 	} else {
-		c.report.Refuse(r.Path(), "this is for a managed node group", "releaseVersion", "nodeRepair")
+		c.report.Refuse(r.Path(), "this is for a managed node group", "releaseVersion", "nodeRepair", "nodegroupName", "launchTemplate")
 		n.SignalMinutes = pool.SignalTimeoutMinutes
 	}
-	c.giveLogins(pool, &n)
+	if s.EFA { // In the user data, it comes in one update with the adapters.
+		n.Labels = spec.MapOver(n.Labels, map[string]string{efaLabel: "true"})
+	}
+	if pool.EKS.LaunchTemplate == nil {
+		c.giveLogins(pool, &n)
+	}
+	c.checkPodsHaveSubnets(r, pool)
+	n.MaxPods = cmp.Or(c.podLimit(r, pool), n.MaxPods)
 	c.planNodeRole(r, pool)
 	c.addPoolClient(r, pool)
 	c.nodes = append(c.nodes, c.nodesOf(r, pool))
 
-	if !distro.Of(r.OS).EKS {
-		c.report.Errorf(r.At("os"), "EKS nodes run %s, not %s", text.Choices(distro.Names(true)), r.OS).
-			WithHint("for an image of your own that is built on one of them, set imageID as well")
+	if !c.runsOnEKS(r) {
+		return
+	}
+	if pool.EKS.LaunchTemplate != nil {
+		c.useLaunchTemplate(r, pool, n.Labels)
 		return
 	}
 	c.planImage(r, pool, s)
 	c.planDisks(r, pool)
 	pool.EKS.Node = eksnode.Plan(n, &c.report.List)
+}
+
+// node returns what all of the cluster's nodes are told.
+func (c *cluster) node(r *role.Role, pool *plan.Pool) eksnode.Node {
+	services, dns := c.serviceAddresses()
+	return eksnode.Node{
+		Role: r, Disks: pool.Disks,
+		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: services, DNS: dns,
+		Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
+	}
+}
+
+// runsOnEKS refuses any other OS than EKS's.
+func (c *cluster) runsOnEKS(r *role.Role) bool {
+	if !distro.Of(r.OS).EKS {
+		c.report.Errorf(r.At("os"), "EKS nodes run %s, not %s", text.Choices(distro.Names(true)), r.OS).
+			WithHint("for an image of your own that is built on one of them, set imageID as well")
+	}
+	return distro.Of(r.OS).EKS
 }
 
 // nodeProxy returns the proxy with all that nodes reach directly.
@@ -82,6 +109,12 @@ func (c *cluster) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePool) 
 	at := r.Path()
 	pool.SignalTimeoutMinutes = 0
 	pool.EKS.NodeRepair = s.NodeRepair
+	pool.EKS.Name, pool.EKS.LaunchTemplate = s.NodegroupName, s.LaunchTemplate
+	for _, other := range sorted.Keys(c.spec.NodePools) {
+		if other < pool.Name && s.NodegroupName != "" && c.spec.NodePools[other].NodegroupName == s.NodegroupName {
+			c.report.Errorf(at.Field("nodegroupName"), "the pool %s has this name too", other)
+		}
+	}
 	c.refuseSelfManagedMachineFields(at)
 	const otherwise = "; set managed: false for this"
 	if s.Spot {
@@ -124,8 +157,7 @@ func (c *cluster) planNodegroup(r *role.Role, pool *plan.Pool, s spec.NodePool) 
 func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 	identity := &pool.IAM
 	if identity.ExistingProfile != nil && identity.ExistingRole == nil && !c.givenOnManagedPool(r, pool) {
-		c.report.Errorf(r.At("iam", "instanceProfileARN"), "EKS admits nodes by their role, and kac cannot look up which one the profile holds").
-			WithHint("set iam.roleARN as well")
+		c.refuseProfileWithoutRole(r)
 	}
 	policies := []string{"AmazonEKSWorkerNodePolicy", imagePullPolicy}
 	if c.nodesRunVPCCNI() && c.isIPv6() {
@@ -149,6 +181,11 @@ func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 			Resources: []plan.Value{plan.Ref(plan.KindStackID, "")},
 		}}, identity.Statements)
 	}
+}
+
+func (c *cluster) refuseProfileWithoutRole(r *role.Role) {
+	c.report.Errorf(r.At("iam", "instanceProfileARN"), "EKS admits nodes by their role, and kac cannot look up which one the profile holds").
+		WithHint("set iam.roleARN as well")
 }
 
 // givenOnManagedPool reports whether the instance profile has been refused already.

@@ -68,6 +68,9 @@ func (b *builder) refuseWhatBottlerocketLacks() {
 func (b *builder) bottlerocketKubernetes() spec.Document {
 	// The family of this address decides that of the node's.
 	settings := spec.Document{"cluster-dns-ip": b.DNS}
+	if b.MaxPods > 0 {
+		settings["max-pods"] = b.MaxPods
+	}
 	b.translateKubeletConfig(settings)
 	if len(b.Labels) > 0 {
 		settings["node-labels"] = spec.DocumentOf(b.Labels)

@@ -58,6 +58,9 @@ func (b *builder) kubeletConfig() spec.Document {
 	if dns, known := b.DNS.Literal(); known {
 		own["clusterDNS"] = []string{dns}
 	}
+	if b.MaxPods > 0 {
+		own["maxPods"] = b.MaxPods
+	}
 	maps.Copy(own, software.GatesDocument(kubelet.FeatureGates))
 	return spec.DocumentOver(spec.WithoutNulls(kubelet.Config), own)
 }

@@ -87,10 +87,11 @@ func (v *vpc) planIPv6Subnets() {
 
 // numberSubnet is frozen, like the IPv4 layout. The number follows from the subnet's own range, so no other subnet can move it.
 func (v *vpc) numberSubnet(at diag.Path, subnet *plan.Subnet) {
-	vpc := v.plan.CIDRs[0]
-	if !Within(subnet.CIDR, vpc) {
+	holder := slices.IndexFunc(v.plan.CIDRs, func(cidr netip.Prefix) bool { return Within(subnet.CIDR, cidr) })
+	if holder < 0 {
 		return // already reported
 	}
+	vpc := v.plan.CIDRs[holder]
 	number := func(p netip.Prefix) int64 { return int64(binary.BigEndian.Uint32(p.Addr().AsSlice())) }
 	index := int((number(subnet.CIDR) - number(vpc)) / max(1, Size(vpc)/plan.IPv6Subnets))
 	if given := v.spec.Subnets[subnet.Name].IPv6Index; given != nil {

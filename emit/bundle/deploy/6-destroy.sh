@@ -27,6 +27,7 @@ destroy() {
   say "This deletes, in account $account, $region:$existing"
   say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
   if [ -z "$yes" ]; then
+    ! runs_karpenter "$cluster-control-plane" || say "Karpenter's NodePools are deleted too, which ends its machines."
     printf "Type the cluster's name to go on: "
     read -r answer || true
     [ "$answer" = "$cluster" ] || die "nothing was deleted; without a terminal, pass --yes"
@@ -34,6 +35,7 @@ destroy() {
   : >"$work/kept"
   at_exit=list_kept # The list is shown after a failure too, as a later run cannot see the deleted stacks.
   for stack in $existing; do
+    clear_karpenter "$stack"
     retained "$stack" >"$work/keeping"
     describe "$stack"
     delete_stack "$stack"

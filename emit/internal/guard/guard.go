@@ -35,6 +35,7 @@ func Guards(p *plan.Plan, stacks []*cfn.Stack) (guards []manifest.Guard) {
 	if p.EKS == nil {
 		b.etcd()
 	} else {
+		b.karpenter()
 		b.essentialAddons()
 	}
 	forbiddenByPolicy := []hazard.Hazard{hazard.EtcdMoved, hazard.EtcdShrunk, hazard.InterfaceLost, hazard.VolumeLost}

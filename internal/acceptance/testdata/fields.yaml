@@ -75,6 +75,7 @@ network.vpcID:
         x: {zone: us-west-2a, cidr: 10.0.4.0/24}
 network.cidr: {is: 10.0.0.0/17}
 secondaryCIDRs: {is: [10.9.0.0/16], given: *existingVPC, inert: "It only widens where subnets may lie, unless a rule or a proxy lists the ranges."}
+podSubnetsCIDR: {is: 100.64.0.0/16}
 takenCIDRs: {is: [10.0.9.0/24], given: *existingVPC, inert: It only keeps new subnets off these ranges.}
 internetGatewayID: {is: igw-0b0b0b0b, given: *existingVPC}
 egressOnlyGatewayID:
@@ -163,6 +164,7 @@ roleARN: {is: &role "arn:aws:iam::111122223333:role/a"}
 managedPolicyARNs: {is: [&policy "arn:aws:iam::111122223333:policy/a"]}
 permissionsBoundaryARN: {is: *policy}
 path: {is: /team/}
+roleName: {is: named}
 statements.<name>: {has: &statement {actions: ["s3:GetObject"], resources: ["*"]}}
 actions: {is: ["s3:PutObject"]}
 statements.<name>.resources: {is: ["arn:aws:s3:::bucket/kactext"]}
@@ -218,6 +220,8 @@ bastionHostKey: {is: kactext}
 
 serviceAccounts.<name>: {has: {namespace: a}}
 namespace: {is: b}
+sessionTags: {is: false}
+targetRoleARN: {is: "arn:aws:iam::444455556666:role/a"}
 
 # Add-ons
 image: {is: "registry.example.com/a:v1"}
@@ -230,6 +234,23 @@ timeoutMinutes: {is: 9}
 addons.flannel: {given: {network: {cni: flannel}}}
 addons.cilium: {given: {network: {cni: cilium}}}
 addons.calico: {given: {network: {cni: calico}}}
+addons.nvidiaDevicePlugin: {given: {nodePools: {gpu: {instanceType: g5.xlarge}}}}
+addons.neuronDevicePlugin: {given: {nodePools: {chips: {instanceType: inf2.xlarge}}}}
+addons.efaDevicePlugin: {given: {nodePools: {fabric: {instanceType: c5n.18xlarge, subnets: [private-a], efa: true}}}}
+karpenter.nodePools: {is: {a: {template: {metadata: {annotations: {a: kactext}}}}}}
+karpenter.nodeClasses: {is: {default: {context: kactext}}}
+karpenter.nodes.iam.instanceProfileARN: {is: "arn:aws:iam::111122223333:instance-profile/a", beside: {roleARN: *role}}
+
+# Capacity
+efa: {given: {nodePools: {x: {instanceType: c5n.18xlarge, subnets: [private-a]}}}}
+placement: {has: {strategy: partition}}
+placement.strategy: {given: &oneZone {nodePools: {x: {instanceType: m7i.large, subnets: [private-a]}}}}
+placement.partitions: {is: 3}
+placement.groupName: {is: theirs, also: {strategy: null}}
+capacityReservation: {has: {preference: none}}
+capacityReservation.id: {is: cr-0a1b2c3d, also: {preference: null}, given: *oneZone}
+capacityBlock: {beside: {id: cr-0a1b2c3d, preference: null}, given: {nodePools: {x: {instanceType: p5.4xlarge, subnets: [private-a]}}}}
+resourceGroupARN: {is: "arn:aws:resource-groups:us-west-2:111122223333:group/a", also: {preference: null}}
 
 # Plugins
 settings: {is: {a: b}, inert: Only the plugin's own CUE reads it.}
@@ -270,6 +291,7 @@ logRetentionDays: {beside: {logs: [api]}}
 publicAccessCIDRs: {is: *range}
 privateAccessCIDRs: {is: *range}
 eks.subnets: {is: [public-a, public-b]}
+eks.podSubnets: {is: [], given: {network: {podSubnetsCIDR: 100.64.0.0/16}}}
 secretsKMSKeyARN: {is: *key}
 admins: {is: [*role]}
 accessEntries.<name>: {has: {principalARN: "arn:aws:iam::111122223333:root", groups: [a]}}
@@ -287,5 +309,10 @@ autoMode.nodePools: {is: [system]}
 nodeRoleARN: {is: *role}
 accelerator: {is: nvidia} # Bottlerocket has one image for "neuron" and "none"
 releaseVersion: {is: 1.36.1-20260801}
+nodegroupName: {is: named}
+launchTemplate: {has: {id: lt-0a1b2c3d}}
+launchTemplate.id: {is: lt-0b0b0b0b}
+launchTemplate.version: {is: 2}
+volumeKeyID: {is: alias/a}
 bootCommands: {is: [kactext]}
 bottlerocket: {is: {motd: kactext}}

@@ -136,6 +136,9 @@ network.secondaryCIDRs:
   to: [10.10.0.0/16]
   self: in place
   eks: {add: &opened widens ingress-opened, change: *opened, remove: in place} # The private endpoint admits the VPC.
+network.podSubnetsCIDR: # Nodes are told a lower limit of pods. The control plane's stack imports the subnets.
+  to: 100.65.0.0/16
+  eks: {add: rolls pool; warns pod-subnets-changed; widens ingress-opened, change: destructive subnet-replaced, remove: destructive export-in-use}
 network.takenCIDRs: {to: [10.0.10.0/24], both: nothing}
 network.internetGatewayID: {to: igw-0c0c0c0c, both: {change: warns route-changed}}
 network.zones:
@@ -349,6 +352,24 @@ iam.path: # It replaces a role and its instance profile. An EKS cluster and a ma
   - {to: /other/, given: {eks: {roleARN: *otherRole}}, eks: regroups pool; warns role-replaced}
 <role>.iam.path: {to: /other/, self: &newRole rolls own; warns role-replaced, eks: regroups own; warns role-replaced, unmanaged: *newRole}
 (serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).path: {to: /other/, both: &newPodRole warns pod-role-changed role-replaced}
+<role>.iam.roleName: # It replaces the role, and the instance profile stays.
+  to: other
+  self: &renamedRole warns role-replaced role-swapped
+  eks: regroups own; warns role-replaced
+  unmanaged: *renamedRole
+machines.iam.roleName: {to: other, eks: regroups pool; warns role-replaced, unmanaged: *renamedRole} # Without EKS several roles would have it.
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).roleName: {to: other, both: *newPodRole}
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).roleARN:
+  to: *otherRole
+  self: {add: &otherPodsRole warns pod-role-changed; widens iam-widened, change: *otherPodsRole, remove: warns pod-role-changed; widens trust-widened}
+  eks:
+    add: &otherAssociation warns pod-role-changed; widens iam-widened trust-widened
+    change: *otherAssociation
+    remove: warns pod-role-changed; widens trust-widened
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).targetRoleARN:
+  to: "arn:aws:iam::444455556666:role/b"
+  eks: {add: *otherPodsRole, change: *otherPodsRole, remove: warns pod-role-changed}
+(serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).sessionTags: {eks: warns pod-role-changed} # Policies may test the tags.
 (<role>.iam|serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).statements.<name>:
   both: &statement {add: *mayMore, change: in place, remove: in place}
 (<role>.iam|serviceAccounts.<name>|plugins.<name>.serviceAccounts.<name>).statements.<name>.effect:
@@ -450,7 +471,27 @@ nodePools.<name>.managed:
 nodePools.<name>.accelerator: {to: neuron, eks: regroups pool, unmanaged: rolls pool}
 nodePools.<name>.releaseVersion:
   - {to: 1.36.1-20260701, eks: {add: rolls pool, change: rolls pool; warns node-group-rollback, remove: rolls pool}, unmanaged: refused}
+nodePools.<name>.nodegroupName: {to: other, eks: regroups own, unmanaged: refused}
+nodePools.<name>.launchTemplate: {eks: &otherTemplate destructive launch-template-swapped, unmanaged: refused}
+nodePools.<name>.launchTemplate.id: {to: lt-0c0c0c0c, eks: *otherTemplate, unmanaged: refused}
+nodePools.<name>.launchTemplate.version: {eks: rolls own, unmanaged: refused}
+nodePools.<name>.launchTemplate.(hasImage|hasInstanceType): {eks: regroups own, unmanaged: refused}
+nodePools.<name>.volumeKeyID: {to: alias/b, eks: {add: rolls own, change: rolls own, remove: rolls own; widens encryption-off}}
 nodePools.<name>.nodeRepair: {eks: in place, unmanaged: refused}
+nodePools.<name>.efa: # The adapters' security group admits only itself. On EKS their device plugin comes and goes with them.
+  self: rolls pool
+  eks: {add: rolls pool; widens pod-privileged, remove: rolls pool; warns addon-objects-deleted}
+# A machine cannot move to another placement group, and a placement group cannot change.
+nodePools.<name>.placement: {both: rolls pool}
+nodePools.<name>.placement.strategy: {is: spread, to: cluster, both: {change: rolls pool}}
+nodePools.<name>.placement.partitions: {both: rolls pool}
+nodePools.<name>.placement.groupName: {to: other, both: rolls pool}
+nodePools.<name>.capacityReservation: {both: rolls pool}
+nodePools.<name>.capacityReservation.id: {to: cr-0b0b0b0b, both: rolls pool}
+nodePools.<name>.capacityReservation.resourceGroupARN: {to: "arn:aws:resource-groups:us-west-2:111122223333:group/b", both: rolls pool}
+nodePools.<name>.capacityReservation.preference: {is: open, to: none, both: {change: rolls pool}}
+nodePools.<name>.capacityReservation.capacityBlock: # A managed group cannot change its capacity type.
+  {self: rolls pool, eks: regroups pool; warns reservation-needs-room, unmanaged: rolls pool}
 nodePools.<name>.bootCommands: {eks: rolls pool}
 nodePools.<name>.bottlerocket: {given: {machines: {os: bottlerocket}}, eks: rolls pool}
 
@@ -519,6 +560,36 @@ addons.(ebsCSI.defaultStorageClass|nodeDrainer.timeoutMinutes): *addon
 addons.efsCSI.fileSystemID: # The driver's role may use only that one.
   to: fs-0b0b0b0b
   both: {add: in place, change: *mayMore, remove: warns addon-objects-deleted; widens iam-widened}
+addons.(nvidia|neuron)DevicePlugin.enabled: {self: {}, eks: {add: *uninstalls, remove: warns device-plugin-added; widens pod-privileged}}
+addons.efaDevicePlugin.enabled: {self: {}, eks: {add: *uninstalls, remove: widens pod-privileged}}
+addons.(nvidia|neuron|efa)DevicePlugin.image: {to: "registry.example.com/a:v2", eks: in place}
+addons.karpenter: {eks: {add: &startsNodes widens cluster-access-widened iam-widened trust-widened, remove: &endsNodes destructive karpenter-removed}}
+addons.karpenter.enabled: {self: {}, eks: {add: *endsNodes, remove: *startsNodes}}
+addons.karpenter.(repository|values): {eks: in place}
+addons.karpenter.version: {to: v9.9.10, eks: in place}
+addons.karpenter.namespace: {to: c, eks: warns addon-objects-deleted pod-role-changed; widens trust-widened}
+addons.karpenter.nodePools: {eks: {add: in place, change: &drifts warns karpenter-drift, remove: warns addon-objects-deleted group-removed}}
+addons.karpenter.nodeClasses: {eks: *drifts}
+addons.karpenter.nodes.os: {eks: *drifts}
+addons.karpenter.nodes.subnets: {to: [private-a], eks: *drifts}
+addons.karpenter.nodes.iam.instanceProfileARN: # The role stays. kac's own profile is deleted while machines have it.
+  to: "arn:aws:iam::111122223333:instance-profile/b"
+  eks: {add: warns karpenter-role-lost, change: *drifts, remove: warns karpenter-drift; widens iam-widened}
+addons.karpenter.nodes.iam.roleARN:
+  to: *otherRole
+  eks:
+    add: warns karpenter-role-lost role-needs-changed role-swapped; widens cluster-access-widened iam-widened
+    change: &swapsNodeRole warns karpenter-role-lost role-swapped; widens cluster-access-widened iam-widened
+    remove: *swapsNodeRole
+addons.karpenter.nodes.iam.path: {to: /other/, eks: warns karpenter-role-lost role-replaced}
+addons.karpenter.nodes.iam.roleName: {to: other, eks: warns karpenter-role-lost role-replaced role-swapped}
+addons.karpenter.nodes.iam.managedPolicyARNs: {to: [*otherPolicy], eks: *allows}
+addons.karpenter.nodes.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
+addons.karpenter.nodes.iam.statements.<name>: {eks: *statement}
+addons.karpenter.nodes.iam.statements.<name>.effect: {eks: *denies}
+addons.karpenter.nodes.iam.statements.<name>.actions: {to: *otherActions, eks: *mayMore}
+addons.karpenter.nodes.iam.statements.<name>.resources: {eks: *mayMore}
+addons.karpenter.nodes.iam.statements.<name>.conditions: {eks: {add: in place, change: *mayMore, remove: *mayMore}}
 purgeAddons: {to: [other], both: {add: &purges destructive addon-data-deleted, change: *purges, remove: in place}}
 
 # Plugins
@@ -579,6 +650,7 @@ eks.privateAccessCIDRs: {to: *otherRange, eks: *opened}
 eks.subnets:
   - {to: [private-a, public-b], eks: in place}
   - {is: [private-a, private-b], to: [private-a, private-c], given: {network: {zones: *threeZones}}, eks: {change: destructive eks-zones-changed}}
+eks.podSubnets: {to: [pod-a, pod-b], eks: rolls pool; warns pod-subnets-changed}
 eks.securityGroupIDs: {to: [sg-0b0b0b0b], eks: *widens}
 eks.roleARN: {to: *otherRole, eks: &newCluster destructive eks-cluster-lost}
 eks.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
@@ -607,6 +679,7 @@ eks.addons.<name>.iam.namespace: {to: c, eks: *rebinds}
 eks.addons.<name>.iam.via: {is: irsa, eks: {add: warns addon-uninstalled pod-role-changed; widens trust-widened, remove: *rebinds}}
 eks.addons.<name>.iam.roleARN: {to: *otherRole, eks: warns pod-role-changed; widens iam-widened trust-widened}
 eks.addons.<name>.iam.managedPolicyARNs: {to: *otherPolicies, beside: {statements: {a: {actions: ["s3:GetObject"], resources: ["*"]}}}, eks: *allows}
+eks.addons.<name>.iam.roleName: {to: other, eks: *newPodRole}
 eks.addons.<name>.iam.path: {to: /other/, eks: *newPodRole}
 eks.addons.<name>.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
 eks.addons.<name>.iam.statements.<name>: {eks: *statement}
