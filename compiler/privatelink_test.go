@@ -70,6 +70,7 @@ func allowedServices(t *testing.T, b *bundle.Bundle) (services []string) {
 		"s3":  nil,             // has its gateway
 		"kms": nil, "iam": nil, // other services call these in the role's name
 		"acm": nil, "cognito-idp": nil, // only for an Ingress that asks
+		"pricing": nil, // it has no endpoint, and Karpenter does without
 	}
 	for file := range b.Files {
 		if !strings.HasPrefix(file, "cloudformation/") {
@@ -108,7 +109,10 @@ func TestEndpointsAreThoseThatThePoliciesAllow(t *testing.T) {
 	}
 	for _, file := range addons {
 		switch name := strings.TrimSuffix(file.Name(), ".cue"); name {
-		case "charts", "common", "none", "flannel", "cloudController": // the last two are in the first input
+		case "charts", "common", "devices", "none", "flannel", "cloudController": // the last two are in the first input
+		case "efaDevicePlugin", "neuronDevicePlugin", "nvidiaDevicePlugin": // they have no role
+		case "karpenter":
+			inputs[linkedEKS+"nodePools: a: {}, addons: karpenter: {}"] = []string{"ec2", "ecr.api", "ecr.dkr", "eks-auth"}
 		case "calico", "cilium":
 			inputs[quiet+fmt.Sprintf("network: cni: %q", name)] = self
 		default:

@@ -6,7 +6,7 @@ var (
 		"Make room for their pods in nodePools first.")
 	KarpenterDrift    = warning("karpenter-drift", "Karpenter drains and replaces the machines that no longer fit, after the deployment and at the pace of each NodePool's disruption budget.", "")
 	KarpenterRoleLost = warning("karpenter-role-lost", "Karpenter's running machines lose their role or its access entry before they are replaced, and drop out of the cluster.",
-		"Deploy without its nodePools first, so that it has no machines.")
+		"Make this change only while Karpenter has no machines.")
 )
 
 // DevicePluginAdded is for the nodes that ran before kac gave them a device plugin.
