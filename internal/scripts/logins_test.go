@@ -72,6 +72,8 @@ var eksLoginsTable = table{
 	rows: rows{
 		{Name: "at boot", Run: script("eks/logins.sh r b p") + "; find /etc/containerd -type f -perm /077", Left: with(filledHosts, disk{"/etc/kac/logins-source": "r b p\n"}), Out: ""},
 		{Name: "later", Run: script("eks/logins.sh"), Files: disk{"/etc/kac/logins-source": "r b p\n", hostsFile: "old"}, Left: filledHosts},
+		{Name: "a login that two registries share is fetched once", Run: script("eks/logins.sh r b p"), Files: disk{"/etc/kac/registries/s.invalid": `c = "@r.invalid.5000.login@"`},
+			Answers: answers{{To: "aws *5000.login -", Out: "u:p", Times: 1}, fails("aws *5000.login -")}, Left: with(filledHosts, disk{"/etc/containerd/certs.d/s.invalid/hosts.toml": "c = \"Basic dTpw\"\n"})},
 		{Name: "S3 does not answer", Run: script("eks/logins.sh r b p"), Files: disk{hostsFile: "old"}, Answers: answers{fails("aws *")}, Status: 1, Left: disk{hostsFile: "old"}},
 	},
 }

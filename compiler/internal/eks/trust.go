@@ -20,16 +20,7 @@ func (c *cluster) giveLogins(pool *plan.Pool, n *eksnode.Node) {
 	}
 	n.Logins, n.Bucket, n.LoginsPrefix = p.Logins, p.Bucket, p.Name+"/credentials/"+folder
 	pool.Boot.Credentials = plan.CredentialSet{Role: folder, Files: p.Logins.Files()}
-	needs := []plan.Statement{{
-		Reason: "Read the logins of registries", Actions: []string{"s3:GetObject"},
-		Resources: []plan.Value{plan.Join(plan.Text("arn:"+p.Partition.Name+":s3:::"), p.Bucket, plan.Text("/"+n.LoginsPrefix+"/*"))},
-	}}
-	if p.KMSKeyARN != "" {
-		needs = append(needs, plan.Statement{
-			Reason: "Decrypt what the role reads from S3", Actions: []string{"kms:Decrypt"},
-			Resources: []plan.Value{plan.Text(p.KMSKeyARN)}, Conditions: []plan.Condition{iam.ThroughService("s3", p.Region)},
-		})
-	}
+	needs := iam.ReadFolders(p, "Read the logins of registries", []string{"credentials/" + folder})
 	pool.IAM.Statements = slices.Concat(needs, pool.IAM.Statements)
 }
 

@@ -12,33 +12,22 @@ func (m *machine) allow(reason string, resource plan.Value, actions ...string) *
 	return &m.boot.Needs[len(m.boot.Needs)-1]
 }
 
-func (b *Builder) bucketARN() plan.Value {
-	return plan.Join(plan.Text("arn:"+b.plan.Partition.Name+":s3:::"), b.plan.Bucket)
-}
+func (b *Builder) bucketARN() plan.Value { return iam.BucketARN(b.plan) }
 
-// objects grants by prefix, never by hash, so that an old launch template still boots.
-func (b *Builder) objects(pattern string) plan.Value {
-	return plan.Join(b.bucketARN(), plan.Text("/"+b.plan.Name+"/"+pattern))
-}
+func (b *Builder) objects(pattern string) plan.Value { return iam.Objects(b.plan, pattern) }
 
 func (b *Builder) regionalARN(service string, resource plan.Value) plan.Value {
 	return plan.Join(plan.Text("arn:"+b.plan.Partition.Name+":"+service+":"+b.plan.Region+":"), plan.Ref(plan.KindAccountID, ""), plan.Text(":"), resource)
 }
 
 func (m *machine) allowBoot() {
-	folders := []string{m.name}
+	folders := []string{"assets/" + m.name}
 	if m.has(workerDuty) {
-		folders = append(folders, workersRole) // whether or not this version of the pool shares
+		folders = append(folders, "assets/"+workersRole) // whether or not this version of the pool shares
 	} else if m.has(etcdDuty) {
-		folders = append(folders, "etcd")
+		folders = append(folders, "assets/etcd")
 	}
-	read := m.allow("Read the role's own config and credentials", m.objects("credentials/"+m.boot.Credentials.Role+"/*"), "s3:GetObject")
-	for _, folder := range sorted.Copy(folders) {
-		read.Resources = append(read.Resources, m.objects("assets/"+folder+"/*"))
-	}
-	if key := m.plan.KMSKeyARN; key != "" {
-		decrypt := m.allow("Decrypt what the role reads from S3", plan.Text(key), "kms:Decrypt", "kms:GenerateDataKey")
-		decrypt.Conditions = []plan.Condition{iam.ThroughService("s3", m.plan.Region)}
-	}
+	folders = append([]string{"credentials/" + m.boot.Credentials.Role}, sorted.Copy(folders)...)
+	m.boot.Needs = append(m.boot.Needs, iam.ReadFolders(m.plan, "Read the role's own config and credentials", folders, "kms:GenerateDataKey")...)
 	m.allow("Tell CloudFormation how the boot went", plan.Ref(plan.KindStackID, ""), "cloudformation:SignalResource")
 }

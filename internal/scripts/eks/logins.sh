@@ -6,12 +6,16 @@ umask 077
 [ $# = 0 ] || echo "$*" >/etc/kac/logins-source
 read -r region bucket prefix </etc/kac/logins-source
 
+# Several registries can share a mirror, and so its login.
+declare -A logins
 for pattern in /etc/kac/registries/*; do
   text=$(<"$pattern")
   while [[ $text =~ \"@([a-z0-9.-]+\.login)@\" ]]; do
     name=${BASH_REMATCH[1]}
-    login=$(aws s3 cp --region "$region" "s3://$bucket/$prefix/$name" - | tr -d '\r\n' | base64 --wrap 0)
-    text=${text//"@$name@"/"Basic $login"}
+    if [[ -z ${logins[$name]+set} ]]; then
+      logins[$name]=$(aws s3 cp --region "$region" "s3://$bucket/$prefix/$name" - | tr -d '\r\n' | base64 --wrap 0)
+    fi
+    text=${text//"@$name@"/"Basic ${logins[$name]}"}
   done
   hosts=/etc/containerd/certs.d/${pattern##*/}/hosts.toml
   mkdir -p "${hosts%/*}"
