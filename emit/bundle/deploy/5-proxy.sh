@@ -29,17 +29,18 @@ leave_proxy() {
   done
 }
 
-# require_proxy STACK stops before a pool whose nodes may have no other way to EC2. A deployed pool of that kind shows that they have a way.
-require_proxy() {
+# ready_proxy STACK warns before a pool whose nodes may have no other way to EC2. A deployed pool of that kind shows that they have a way.
+# It does not stop: kac cannot see the routes and endpoints of an existing VPC.
+ready_proxy() {
   local pools pool
   pools=$(manifest '.eks.proxy.neededBy // [] | join(" ")')
-  among "$1" "$pools" && [ -z "${KAC_PROXY_OPTIONAL:-}" ] || return 0
+  among "$1" "$pools" || return 0
   for pool in $pools; do
     [ ! -e "$work/stacks/$pool.template" ] || return 0
   done
   [ -n "$proxy_api" ] || use_proxy "$cluster-control-plane" # --stack has left that one out
-  [ "$proxy_api" = reached ] || die "$1 is not begun: aws-node lacks the proxy, as $proxy_api, so no node would become Ready. Run again" \
-    "where kubectl reaches the cluster. If aws-node has another way to EC2, or you have set its variables, set KAC_PROXY_OPTIONAL=yes"
+  [ "${proxy_api:-reached}" = reached ] ||
+    warn "$1: aws-node lacks the proxy, as $proxy_api. Unless it has another way to EC2, no node becomes Ready before you set its variables"
 }
 
 # set_variables OBJECT CHANGE... leaves a mark in S3. Where that shows earlier variables, a failure may leave them stale, and ends the run.

@@ -37,6 +37,8 @@ const (
 	proxyMark = "ours/dev/proxied"
 	noKubectl = "warning: kubectl is not on the PATH, so this is left to you: " + proxied
 	noAPI     = "warning: kubectl has failed, so this is left to you: " + proxied
+
+	lacksProxy = "warning: dev-pool-a: aws-node lacks the proxy, as "
 )
 
 func proxy(w *world) {
@@ -69,12 +71,12 @@ var proxyRows = []row{
 		args: "--stack dev-pool-a", writes: lines{proxied, "create dev-pool-a"},
 	},
 	{
-		name: "no first pool starts without kubectl", given: steps{workloads(0), proxy, stacks("pool-a"), closed("pool-a"), without("kubectl")},
-		status: 1, stderr: lines{noKubectl, "error: dev-pool-a is not begun: aws-node lacks the proxy, as kubectl is not on the PATH, *"},
+		name: "a first pool in closed subnets starts without kubectl", given: steps{workloads(0), proxy, stacks("pool-a"), closed("pool-a"), without("kubectl")},
+		writes: lines{"create dev-pool-a"}, stderr: lines{noKubectl, lacksProxy + "kubectl is not on the PATH. *"},
 	},
 	{
-		name: "no first pool starts while the API is out of reach", given: steps{workloads(6, awsNode), proxy, stacks("pool-a"), closed("pool-a")},
-		status: 1, stderr: lines{noAPI, "error: dev-pool-a is not begun: aws-node lacks the proxy, as kubectl has failed, *KAC_PROXY_OPTIONAL=yes"},
+		name: "and while the API is out of reach", given: steps{workloads(6, awsNode), proxy, stacks("pool-a"), closed("pool-a")},
+		writes: lines{"create dev-pool-a"}, stderr: lines{noAPI, lacksProxy + "kubectl has failed. *"},
 	},
 	{
 		name: "a pool with a way out starts without the proxy", given: steps{workloads(0), proxy, stacks("pool-a"), without("kubectl")},
@@ -88,8 +90,8 @@ var proxyRows = []row{
 	refusal("variables that were set are not left stale", "", "cannot set the proxy's variables of "+awsNode+", as kubectl has failed. *",
 		workloads(6, awsNode), proxy, wasProxied, running("pool-a"), edited("pool-a")),
 	{
-		name:   "KAC_PROXY_OPTIONAL lifts both stops",
-		given:  steps{workloads(0), proxy, wasProxied, stacks("pool-a"), closed("pool-a"), without("kubectl"), environment("KAC_PROXY_OPTIONAL=yes")},
+		name:   "KAC_PROXY_OPTIONAL lifts that stop",
+		given:  steps{workloads(0), proxy, wasProxied, stacks("pool-a"), without("kubectl"), environment("KAC_PROXY_OPTIONAL=yes")},
 		writes: lines{"create dev-pool-a"}, stderr: lines{noKubectl},
 	},
 	{
