@@ -96,6 +96,7 @@ func stackOf(p *plan.Plan, s *cfn.Stack) manifest.Stack {
 	stack := manifest.Stack{
 		Capabilities:          append([]string{}, s.Capabilities...),
 		DependsOn:             append([]string{}, s.DependsOn...),
+		DesiredSize:           desiredSizeOf(p, s),
 		Founding:              guard.Founding(p, s),
 		Name:                  s.Name,
 		Parameters:            map[string]manifest.Parameter{},
@@ -112,6 +113,18 @@ func stackOf(p *plan.Plan, s *cfn.Stack) manifest.Stack {
 		}
 	}
 	return stack
+}
+
+func desiredSizeOf(p *plan.Plan, s *cfn.Stack) *manifest.DesiredSize {
+	for _, pool := range p.Pools {
+		name := cfn.DesiredSizeParameter(pool.Min, pool.Max)
+		if _, declared := s.Template.Parameters[name]; declared && pool.Role == s.Base {
+			const sizes = "Resources.Nodegroup.Properties.ScalingConfig."
+			paths := slices.Concat([]string{sizes + "MaxSize", sizes + "MinSize"}, guard.Replacing("Nodegroup", "AWS::EKS::Nodegroup"), guard.Replacing("Role", "AWS::IAM::Role"))
+			return &manifest.DesiredSize{Max: pool.Max, Min: pool.Min, Parameter: name, ResetBy: paths}
+		}
+	}
+	return nil
 }
 
 func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {

@@ -9,13 +9,13 @@ import (
 	"github.com/kac-project/kac/internal/yamltext"
 )
 
-// Manifests and Helm values may hold functions that are not for kac, such as part of a template that an operator deploys.
+// Manifests, Helm values and the configurations of EKS add-ons may hold functions that are not for kac, such as part of a template that an operator deploys.
 // Inputs from before stack values do, and must go on compiling. Only the finished stacks show which functions are no stack values.
 
 // keepAsData returns a plan in which the add-ons' functions that have faults are plain data, with a warning for each, or nil if there
 // are none. A function with a computed reference in it is meant for kac, so its fault stands, and only gets a hint.
 func keepAsData(p *plan.Plan, faults diag.List) (amended *plan.Plan, warnings diag.List) {
-	addons := slices.Clone(p.Addons)
+	addons, eks := slices.Clone(p.Addons), p.EKS
 	for _, fault := range faults {
 		var function, kept bool
 		for i := range addons {
@@ -27,6 +27,9 @@ func keepAsData(p *plan.Plan, faults diag.List) (amended *plan.Plan, warnings di
 					}
 				}
 			}
+		}
+		if literal := withLiteral(eks, fault.Path); literal != nil {
+			eks, function, kept = literal, true, true
 		}
 		if function {
 			if fault.Hint != "" {
@@ -42,8 +45,28 @@ func keepAsData(p *plan.Plan, faults diag.List) (amended *plan.Plan, warnings di
 		return nil, nil
 	}
 	amended = new(*p)
-	amended.Addons = addons
+	amended.Addons, amended.EKS = addons, eks
 	return amended, warnings
+}
+
+// withLiteral returns a copy in which the function at that place of an add-on's configuration is plain data, or nil if there is none.
+func withLiteral(eks *plan.EKS, place diag.Path) *plan.EKS {
+	if eks == nil {
+		return nil
+	}
+	for i, addon := range eks.Addons {
+		at := addon.ConfigurationAt()
+		if len(place) <= len(at) || !slices.Equal(place[:len(at)], at) {
+			continue
+		}
+		if function, _ := spec.ValueAt(addon.Configuration, place[len(at):]).(spec.Document); plan.FunctionOf(function) != "" {
+			copied := new(*eks)
+			copied.Addons = slices.Clone(eks.Addons)
+			copied.Addons[i].Configuration = replaced(at, addon.Configuration, place, spec.Document{plan.LiteralKey: function}).(spec.Document)
+			return copied
+		}
+	}
+	return nil
 }
 
 // withData returns a copy of the add-on that has the data at that place, and takes no stack value there.
@@ -64,6 +87,9 @@ func replaced(at diag.Path, value any, place diag.Path, data spec.Document) any 
 	if len(at) > len(place) || !slices.Equal(at, place[:len(at)]) {
 		return value
 	}
+	if len(at) == len(place) {
+		return data
+	}
 	switch value := value.(type) {
 	case []any:
 		copied := make([]any, len(value))
@@ -78,5 +104,5 @@ func replaced(at diag.Path, value any, place diag.Path, data spec.Document) any 
 		}
 		return copied
 	}
-	return data
+	return value
 }

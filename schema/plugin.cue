@@ -226,6 +226,12 @@ package kac
 	// Whether EKS runs the control plane.
 	eks?: bool
 
+	// Whether EKS Auto Mode is on.
+	autoMode?: bool
+
+	// Whether there is a pool in `nodePools`.
+	hasPools?: bool
+
 	// Whether existing hosts run the control plane.
 	existingHosts?: bool
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/addonset"
 	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
@@ -40,11 +41,8 @@ func (s *stack) addonValue(value addonset.Value) {
 	name := s.stackName(value.Stack)
 	place, exists := s.places[name]
 	function, _ := value.Part.Expression.(cfn.Object)
-	switch called := plan.FunctionOf(function); {
-	case slices.Contains([]string{"Fn::Cidr", "Fn::GetAZs", "Fn::Split"}, called) || function["Ref"] == "AWS::NotificationARNs":
-		s.report.Errorf(value.At, "this %s gives a list, and a stack value is text", called).WithHint("put it in Fn::Join or Fn::Select")
-	case called == "Fn::Transform" || function["Ref"] == "AWS::NoValue":
-		s.report.Errorf(value.At, "this %s gives no text", called)
+	switch {
+	case s.refuseNonText(value.At, function):
 	case !exists:
 		s.report.Errorf(value.At, "the cluster has no stack %s", name)
 	case value.NeededBy != "" && s.plan.Controllers != nil && place >= s.places[s.Name]:
@@ -58,4 +56,17 @@ func (s *stack) addonValue(value addonset.Value) {
 	case s.stacks[place].Template.Outputs[value.Output].Value == nil:
 		s.report.Errorf(value.At, "the stack %s has no output %q", name, value.Output).Suggest(value.Output, sorted.Keys(s.stacks[place].Template.Outputs))
 	}
+}
+
+// refuseNonText reports whether the function gives something other than text.
+func (s *stack) refuseNonText(at diag.Path, function cfn.Object) bool {
+	switch called := plan.FunctionOf(function); {
+	case slices.Contains([]string{"Fn::Cidr", "Fn::GetAZs", "Fn::Split"}, called) || function["Ref"] == "AWS::NotificationARNs":
+		s.report.Errorf(at, "this %s gives a list, and a stack value is text", called).WithHint("put it in Fn::Join or Fn::Select")
+	case called == "Fn::Transform" || function["Ref"] == "AWS::NoValue":
+		s.report.Errorf(at, "this %s gives no text", called)
+	default:
+		return false
+	}
+	return true
 }

@@ -34,7 +34,7 @@ func (b *builder) eksControlPlane() {
 	s.eksOutputs()
 	s.proxiedWorkloads()
 	for _, entry := range b.plan.EKS.AccessEntries {
-		s.accessEntry(accessEntryID(entry.Principal), s.value(plan.Existing(entry.Principal)), entry)
+		s.accessEntry(AccessEntryID(entry.Principal), s.value(plan.Existing(entry.Principal)), entry)
 	}
 	s.eksServiceAccounts()
 	s.identityProvider(s.fargateProfiles())

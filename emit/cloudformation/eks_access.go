@@ -18,7 +18,8 @@ func keyedID(kind, key string) string {
 	return fmt.Sprintf("%s%sX%x", kind, statementID(key[strings.LastIndexAny(key, "/:")+1:]), digest[:4])
 }
 
-func accessEntryID(principal spec.ID) string { return keyedID("AccessEntry", string(principal)) }
+// AccessEntryID is the logical ID of a principal's entry in the control plane's stack.
+func AccessEntryID(principal spec.ID) string { return keyedID("AccessEntry", string(principal)) }
 
 func (s *stack) accessEntry(id string, principal any, entry plan.AccessEntry) {
 	properties := cfn.Object{"ClusterName": s.clusterName(), "PrincipalArn": principal, "Type": "STANDARD"}

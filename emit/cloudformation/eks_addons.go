@@ -55,7 +55,7 @@ func (s *stack) eksAddon(addon plan.EKSAddon) {
 	setIf(properties, "AddonVersion", addon.Version)
 	setIf(properties, "PreserveOnDelete", addon.PreserveOnDelete)
 	if addon.Configuration != nil {
-		properties["ConfigurationValues"] = s.jsonText(addon.Configuration)
+		properties["ConfigurationValues"] = s.jsonText(addon.ConfigurationAt(), addon.Configuration)
 	}
 	if identity := addon.Identity; identity != nil {
 		var role any
@@ -80,15 +80,19 @@ func (s *stack) eksAddon(addon plan.EKSAddon) {
 }
 
 // jsonText returns a document as JSON. If it holds functions, that is a join in which each gives the inside of a string.
-func (s *stack) jsonText(document cfn.Object) any {
+func (s *stack) jsonText(at diag.Path, document cfn.Object) any {
 	var parts cfn.List
 	var text strings.Builder
-	var write func(value any)
-	write = func(value any) {
+	var write func(at diag.Path, value any, plain bool)
+	write = func(at diag.Path, value any, plain bool) {
 		switch value := value.(type) {
 		case cfn.Object:
-			if plan.FunctionOf(value) != "" {
-				parts = append(parts, text.String()+`"`, s.expression(value))
+			if literal, wrapped := value[plan.LiteralKey]; wrapped && len(value) == 1 && !plain {
+				write(at, literal, true)
+				return
+			}
+			if plan.FunctionOf(value) != "" && !plain {
+				parts = append(parts, text.String()+`"`, s.functionInText(at, value))
 				text.Reset()
 				text.WriteString(`"`)
 				return
@@ -96,16 +100,16 @@ func (s *stack) jsonText(document cfn.Object) any {
 			text.WriteString("{")
 			for i, key := range sorted.Keys(value) {
 				text.WriteString(strings.Repeat(",", min(i, 1)))
-				write(key)
+				write(at, key, plain)
 				text.WriteString(":")
-				write(value[key])
+				write(at.Field(key), value[key], plain)
 			}
 			text.WriteString("}")
 		case cfn.List:
 			text.WriteString("[")
 			for i, element := range value {
 				text.WriteString(strings.Repeat(",", min(i, 1)))
-				write(element)
+				write(at.Index(i), element, plain)
 			}
 			text.WriteString("]")
 		default:
@@ -113,8 +117,18 @@ func (s *stack) jsonText(document cfn.Object) any {
 			text.WriteString(scalar)
 		}
 	}
-	if write(document); parts == nil {
+	// A whole configuration cannot be text, so a function there is plain data.
+	if write(at, document, plan.FunctionOf(document) != ""); parts == nil {
 		return text.String()
 	}
 	return join(append(parts, text.String())...)
+}
+
+// functionInText has the function checked at its own place, which a fault in the joined text would not show.
+func (s *stack) functionInText(at diag.Path, function cfn.Object) any {
+	value := s.expression(function)
+	if !s.refuseNonText(at, function) && !s.refuseLaterImports(at) {
+		s.InText = append(s.InText, cfn.Output{Value: value, At: at})
+	}
+	return value
 }

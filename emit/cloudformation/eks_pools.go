@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
@@ -32,8 +33,8 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 		"InstanceTypes":  cfn.Strings(pool.InstanceTypes),
 		"CapacityType":   "ON_DEMAND",
 		"LaunchTemplate": cfn.Object{"Id": cfn.Ref("LaunchTemplate"), "Version": cfn.GetAtt("LaunchTemplate", "LatestVersionNumber")},
-		// EKS takes the three sizes only together.
-		"ScalingConfig": cfn.Object{"MinSize": pool.Min, "MaxSize": pool.Max, "DesiredSize": pool.Min},
+		// EKS creates a group only with all three sizes.
+		"ScalingConfig": cfn.Object{"MinSize": pool.Min, "MaxSize": pool.Max, "DesiredSize": s.desiredSize(pool)},
 		"UpdateConfig":  cfn.Object{"MaxUnavailable": pool.MaxBatchSize},
 	}
 	if pool.Spot != nil {
@@ -62,6 +63,21 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	}
 	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At
 	s.output("NodegroupName", "The managed node group", cfn.GetAtt("Nodegroup", "NodegroupName"))
+}
+
+// desiredSize is a parameter, by which a pipeline keeps what an autoscaler has chosen. Its name holds the other two
+// sizes, so that a tool that passes a stack's earlier values never passes one that is outside them.
+func (s *stack) desiredSize(pool *plan.Pool) any {
+	if pool.Min == pool.Max {
+		return pool.Min
+	}
+	name := cfn.DesiredSizeParameter(pool.Min, pool.Max)
+	s.Template.Parameters = spec.MapOver(s.Template.Parameters, map[string]cfn.Parameter{name: {
+		Type:        "Number",
+		Default:     strconv.Itoa(pool.Min),
+		Description: "The size that the node group is set to when it is made or its limits change. Pass its present size, to keep that.",
+	}})
+	return cfn.Ref(name)
 }
 
 // nameByTaints makes a change of taints replace the group. On an image of the user's they must be in the user data

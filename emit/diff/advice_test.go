@@ -64,6 +64,8 @@ var advice = []struct {
 		steps: []string{"eks: {addons: {metrics-server: {preserveOnDelete: true}}}", "eks: {addons: null}"}},
 	{code: "access-entry-clash", from: []string{onEKS}, edit: pool("managed: false"), elsewhere: true,
 		steps: []string{"nodePools: {own: {managed: false}}", "nodePools: {general: null}"}},
+	{code: "access-entry-clash", from: []string{onEKS}, edit: pool("managed: false"), elsewhere: true,
+		steps: []string{pool("managed: false, iam: {path: /own/}"), pool("managed: true, iam: null")}},
 	{code: "node-group-behind", from: []string{onEKS, pool(`kubernetesVersion: "1.35"`)}, edit: pool("instanceType: m7i.large"), elsewhere: true,
 		steps: []string{pool("kubernetesVersion: null"), pool("instanceType: m7i.large")}},
 	{code: "eks-zones-changed", from: []string{onEKS}, edit: fourZones, steps: []string{"eks: {subnets: " + firstThree + "}", fourZones}, elsewhere: true},

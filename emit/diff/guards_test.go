@@ -30,7 +30,6 @@ var unguarded = map[string]string{
 	"auto-mode-role-changed":       refusedByAWS,
 	"node-group-mixed-update":      refusedByAWS,
 	"node-group-behind":            refusedByAWS,
-	"access-entry-clash":           "AWS refuses a second entry, and a guard cannot tell whose role a deleted one is",
 }
 
 const refusedByAWS = "AWS refuses it, and the stack rolls back"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/hazard"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/text"
@@ -90,12 +91,23 @@ func (c *comparison) judgeNodeGroup(e edit, before, after object) {
 			c.find(hazard.NodeGroupTags, e.name)
 		}
 	}
-	desired := at(after, "ScalingConfig", "DesiredSize")
-	if (e.Action == replaced || touched(e.Changes, "ScalingConfig")) && desired != nil && numberAt(desired) < r.Max {
+	desired := at(e.new.resources[e.ID], "Properties", "ScalingConfig", "DesiredSize")
+	if (e.Action == replaced || touched(e.Changes, "ScalingConfig")) && desired != nil && !isKeptSize(textAt(desired, "Ref")) && numberAt(desired) < r.Max {
 		c.find(hazard.SizeReset, fmt.Sprintf("%s: to %s", r.Role, text.Count(numberAt(desired), "machine")))
 	}
 	if r.Max > 0 && len(r.Causes) > 0 {
 		c.Rolls = append(c.Rolls, r)
+	}
+}
+
+// isKeptSize reports whether this is the parameter in which deploy.sh passes a node group's present size.
+func isKeptSize(parameter string) bool { return strings.HasPrefix(parameter, cfn.DesiredSizePrefix) }
+
+// dropUsualSize leaves out a desired size that follows from the other two, as a number or as the parameter's default.
+func dropUsualSize(nodeGroup object) {
+	sizes := scalingConfig(nodeGroup)
+	if desired := sizes["DesiredSize"]; same(desired, sizes["MinSize"]) || isKeptSize(strings.TrimPrefix(show(desired), "<")) {
+		delete(sizes, "DesiredSize")
 	}
 }
 

@@ -45,6 +45,9 @@ func (r *resolver) resource(s *stack, id string) object {
 				}
 			}
 		}
+		if s.resources[id]["Type"] == nodeGroupType {
+			dropUsualSize(properties)
+		}
 		r.properties[key] = properties
 	}
 	return properties

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kac-project/kac/emit/internal/cfnschema"
 	"github.com/kac-project/kac/internal/hazard"
+	"github.com/kac-project/kac/internal/sorted"
 )
 
 // comparison is the state of comparing one cluster's two bundles.
@@ -153,7 +154,7 @@ func compareOutputs(before, after *stack) (changes []change) {
 
 // settings is all of a stack but its resources: the rest of its template, and its entry in the manifest.
 func (r *resolver) settings(s *stack) object {
-	settings := without(s.entry, "name", "template")
+	settings := without(s.entry, "name", "template", "desiredSize")
 	maps.Copy(settings, without(s.template, "Resources"))
 	metadata, _ := settings["Metadata"].(object)
 	settings["Metadata"] = without(metadata, "kac") // That part repeats plan.json for deploy.sh.
@@ -162,9 +163,8 @@ func (r *resolver) settings(s *stack) object {
 		outputs[name] = r.value(s, output["Value"])
 	}
 	settings["Outputs"] = outputs
-	if settings["Parameters"] == nil {
-		settings["Parameters"] = object{}
-	}
+	parameters, _ := settings["Parameters"].(object)
+	settings["Parameters"] = without(parameters, slices.DeleteFunc(sorted.Keys(parameters), func(name string) bool { return !isKeptSize(name) })...)
 	return settings
 }
 

@@ -32,18 +32,6 @@ func TestFunctionsInAConfiguration(t *testing.T) {
 		"{\"podLabels\":{\"account\":\"", {"Ref": "AWS::AccountId"},
 		"\",\"text\":\"${a} \\\"b\\\"\",\"vpc\":\"", {"Fn::ImportValue": "demo-network:VPC"},
 		"\"},\"replicaCount\":3,\"tolerations\":[{\"operator\":\"Exists\"},{\"key\":\"", {"Fn::Sub": "${AWS::Region}"}, "\"}]}"]]}`)
-
-	for configuration, want := range map[string]string{
-		`a: "Fn::Split": [",", "a,b"]`:            "can stand only for a text",
-		`"Fn::Sub": "{}"`:                         "can stand only for a text",
-		`a: Ref: "Nothing"`:                       "Nothing",
-		`a: "Fn::ImportValue": "demo-network:No"`: "has no export",
-	} {
-		_, faults := clustertest.Compile(t, pool+"eks: addons: coredns: configuration: "+configuration)
-		if len(faults) != 1 || !strings.Contains(faults[0].Message, want) || faults[0].Position.Line == 0 {
-			t.Errorf("%s gives %s, want %q", configuration, faults, want)
-		}
-	}
 }
 
 func TestTagsAndProxyReachEKSAddons(t *testing.T) {

@@ -32,7 +32,7 @@ func TestCertificateTravelsByParameterStore(t *testing.T) {
 	pool := template(t, b, "pool-custom")
 	pool.at("Parameters", "CertificateAuthorityData", "Default").is(controlPlane.properties("CertificateParameter").at("Name").String())
 	pool.at("Parameters").holds("AWS::EC2::Image::Id", true)
-	template(t, b, "pool-system").at("Parameters").is(`null`)
+	template(t, b, "pool-system").at("Parameters", "CertificateAuthorityData").is(`null`)
 }
 
 func TestAddonsThatNeedNodesFollowEveryPool(t *testing.T) {
@@ -127,7 +127,8 @@ func TestImages(t *testing.T) {
 func TestManagedNodeGroup(t *testing.T) {
 	s := template(t, mustCompile(t, example(t, "eks")), "pool-gpu")
 	group := s.properties("Nodegroup")
-	group.at("ScalingConfig").is(`{"MinSize": 0, "MaxSize": 2, "DesiredSize": 0}`)
+	group.at("ScalingConfig").is(`{"MinSize": 0, "MaxSize": 2, "DesiredSize": {"Ref": "DesiredSizeFrom0To2"}}`)
+	s.at("Parameters", "DesiredSizeFrom0To2", "Default").is(`"0"`)
 	group.at("CapacityType").is(`"SPOT"`)
 	group.at("Taints").is(`[{"Key": "nvidia.com/gpu", "Effect": "NO_SCHEDULE"}]`)
 	data := s.properties("LaunchTemplate").at("LaunchTemplateData")

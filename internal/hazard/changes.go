@@ -70,7 +70,7 @@ var (
 	MayBeReplaced   = warning("may-be-replaced", "A resource gets a change for which AWS sometimes replaces it.", "Read the property's documentation, or make a change set, before you deploy.")
 	Outage          = warning("outage", "A group has no machine in service for part of its update.", "")
 	ScaledIn        = warning("scaled-in", "A group's greatest size falls, and Auto Scaling terminates the machines above it.", "Drain them first.")
-	SizeReset       = warning("size-reset", "A managed node group that is resized or replaced goes to its least size, whatever an autoscaler has made it.", "Deploy when the pool is small, or raise min for the time being.")
+	SizeReset       = warning("size-reset", "A managed node group that is resized or replaced goes to the size in its template, whatever an autoscaler has made it.", "Deploy when the pool is small, or take DesiredSize out of the overrides.")
 	NodeGroupTags   = warning("node-group-tags", "A managed node group gets new stack tags and a new launch template at once, which EKS may refuse.",
 		"Let machines.tags carry the tag for one deployment: before it enters tags or changes there, or as it leaves.")
 	GroupRemoved     = warning("group-removed", "A group is deleted with its machines.", "Drain them first.")

@@ -3,7 +3,7 @@ package hazard
 // What EKS refuses of a pool.
 var (
 	AccessEntryClash = destructive("access-entry-clash", "A node role passes between EKS, which keeps an access entry for it, and the bundle. Either a second entry is refused, or the only one is deleted under the nodes.",
-		"Add a pool under a new name, with a role of its own, and then remove the old one.")
+		"Give the pool another iam.path or iam.roleARN in the same edit, so that its new nodes have a new role. Or add a pool under a new name, and then remove the old one.")
 	NodeGroupBehind = destructive("node-group-behind", "A managed node group is made at an older version than the cluster's, which EKS refuses.",
 		"Bring the pool up to the cluster's version first.")
 )

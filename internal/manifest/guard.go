@@ -25,6 +25,8 @@ type Check struct {
 	Unless string `json:"unless,omitempty"`
 	// UnlessRetained passes a resource that stays in the account when it is removed or replaced.
 	UnlessRetained bool `json:"unlessRetained,omitempty"`
+	// While holds paths from the top of the template. The check applies only if both templates have the same at each.
+	While []string `json:"while,omitempty"`
 }
 
 // Rule is what must hold for a deployed value. All but Same hold if there is none.

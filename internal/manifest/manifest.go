@@ -52,6 +52,7 @@ type Manifest struct {
 type Stack struct {
 	Capabilities          []string             `json:"capabilities"`
 	DependsOn             []string             `json:"dependsOn"`
+	DesiredSize           *DesiredSize         `json:"desiredSize,omitempty"`
 	Founding              *Founding            `json:"founding,omitempty"`
 	Name                  string               `json:"name"`
 	Parameters            map[string]Parameter `json:"parameters"`

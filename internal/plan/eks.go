@@ -94,6 +94,9 @@ type EKSAddon struct {
 	IdentityRole Value
 }
 
+// ConfigurationAt is the field that holds the user's part of Configuration.
+func (a EKSAddon) ConfigurationAt() diag.Path { return a.At.Field("configuration") }
+
 // EssentialAddons are the EKS add-ons of the cluster's network and DNS.
 var EssentialAddons = []string{"coredns", "kube-proxy", "vpc-cni"}
 
@@ -131,6 +134,7 @@ type EKSNode struct {
 	NodeConfig spec.Document
 	Config     *Config
 	Settings   spec.Document
+	Merged     bool      // EKS merges its own into Settings
 	SettingsAt diag.Path // the field that holds the user's part of them
 	LargestAt  diag.Path // the field to point at if the user data is too large
 }

@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -62,5 +63,31 @@ func TestAFunctionWithAComputedReferenceMustBeAStackValue(t *testing.T) {
 	b, faults := clustertest.Compile(t, holding(`{"Fn::Join": ["", [computed.vpcID, {Ref: "Theirs"}]]}`))
 	if b != nil || len(faults) != 1 || faults[0].Position.Line == 0 || !strings.Contains(faults[0].Hint, "Kac::Literal") {
 		t.Errorf("the diagnostics are %+v", faults)
+	}
+}
+
+// The released kac wrote an EKS add-on's configuration as the JSON that it is.
+func TestFunctionsThatGiveNoTextStayInAConfiguration(t *testing.T) {
+	const cluster = `name: "demo", region: "us-west-2", kubernetes: version: "1.36", network: zones: ["us-west-2a", "us-west-2b"]
+		nodePools: a: {}, eks: addons: "kube-proxy": configuration: `
+	for configuration, warnings := range map[string]int{
+		`{"a":{"Ref":"Theirs"}}`:                              1,
+		`{"a":[1,{"Ref":"main"}],"b":{"Ref":"AWS::NoValue"}}`: 2,
+		`{"a":{"Fn::Sub":"${One} ${Two}"}}`:                   1,
+		`{"a":{"Fn::Split":[",","a,b"]}}`:                     1,
+		`{"a":{"Fn::ImportValue":"demo-network:VCP"}}`:        1,
+		`{"a":{"Fn::Invoke":{"Ref":"AWS::Region"}}}`:          1,
+		`{"Fn::Sub":"{}"}`:                                    0,
+	} {
+		b, faults := clustertest.Compile(t, cluster+configuration)
+		if b == nil || len(faults) != warnings || warnings > 0 && (faults[0].Position.Line != 2 || !strings.Contains(faults[0].Hint, "Kac::Literal")) {
+			t.Errorf("%s gives %s, want %d warnings", configuration, faults, warnings)
+		} else if template := string(b.Files["cloudformation/control-plane.json"]); !strings.Contains(template, strconv.Quote(configuration)) {
+			t.Errorf("%s is not in\n%s", configuration, template)
+		}
+	}
+	b, faults := clustertest.Compile(t, cluster+`a: "Kac::Literal": Ref: "AWS::Region"`)
+	if len(faults) > 0 || !strings.Contains(string(b.Files["cloudformation/control-plane.json"]), strconv.Quote(`{"a":{"Ref":"AWS::Region"}}`)) {
+		t.Errorf("Kac::Literal gives %s, or does not keep the function", faults)
 	}
 }

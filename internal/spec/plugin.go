@@ -16,6 +16,8 @@ type Computed struct {
 	Version          Version                   `json:"version"`
 	Minor            int                       `json:"minor"`
 	EKS              bool                      `json:"eks"`
+	AutoMode         bool                      `json:"autoMode"`
+	HasPools         bool                      `json:"hasPools"`
 	ExistingHosts    bool                      `json:"existingHosts"`
 	VerifiedKubelets bool                      `json:"verifiedKubelets"`
 	ExistingVPC      bool                      `json:"existingVPC"`

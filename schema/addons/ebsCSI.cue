@@ -97,12 +97,11 @@ helmReleases: "aws-ebs-csi-driver": {
 	}
 }
 
-manifests: "ebs-storage-class": order: 50
-manifests: "ebs-storage-class": objects: [{
+_class: {
+	_default:   bool
 	apiVersion: "storage.k8s.io/v1"
 	kind:       "StorageClass"
-	metadata: {name: "gp3", annotations: "storageclass.kubernetes.io/is-default-class": "\(settings.defaultStorageClass)"}
-	provisioner:          "ebs.csi.aws.com"
+	metadata: annotations: "storageclass.kubernetes.io/is-default-class": "\(_default)"
 	volumeBindingMode:    "WaitForFirstConsumer"
 	allowVolumeExpansion: true
 	parameters: {
@@ -110,4 +109,27 @@ manifests: "ebs-storage-class": objects: [{
 		encrypted: "true"
 		if computed.kmsKeyARN != "" {kmsKeyId: computed.kmsKeyARN}
 	}
-}]
+}
+
+// Auto Mode's nodes mount only the volumes of EKS's own driver, and other nodes none of those. So each class keeps
+// its pods to its nodes. Source: "Create a storage class" in EKS's user guide.
+_ofAutoMode: {
+	provisioner: "ebs.csi.eks.amazonaws.com"
+	allowedTopologies: [{matchLabelExpressions: [{key: "eks.amazonaws.com/compute-type", values: ["auto"]}]}]
+}
+_ofDriver: {
+	provisioner: "ebs.csi.aws.com"
+	if computed.autoMode {
+		// A node has this label once the driver runs on it.
+		let zones = {for subnet in computed.subnets {(subnet.zone): true}}
+		allowedTopologies: [{matchLabelExpressions: [{key: "topology.ebs.csi.aws.com/zone", values: [for zone, _ in zones {zone}]}]}]
+	}
+}
+_gp3: _class & {metadata: name: "gp3", _default: settings.defaultStorageClass}
+
+manifests: "ebs-storage-class": order: 50
+manifests: "ebs-storage-class": objects: [
+	if computed.autoMode && !computed.hasPools {_gp3 & _ofAutoMode},
+	if !computed.autoMode || computed.hasPools {_gp3 & _ofDriver},
+	if computed.autoMode {_class & _ofAutoMode & {metadata: name: "gp3-auto", _default: false}},
+]

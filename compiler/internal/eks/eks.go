@@ -74,7 +74,7 @@ func (c *cluster) evaluatePlugins() *plugins.Hooks {
 		proxy.Direct = append(proxy.Direct, podIdentityAgent)
 	}
 	computed := plugins.Computed(c.plan, proxy)
-	computed.EKS = true
+	computed.EKS, computed.AutoMode = true, c.spec.EKS.AutoMode != nil
 	lacks := func(why string, hook ...string) plugins.Unavailable {
 		return plugins.Unavailable{Hook: hook, Why: why, Condition: "eks"}
 	}

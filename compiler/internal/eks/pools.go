@@ -30,7 +30,7 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	n := eksnode.Node{
 		Role: r, Pool: s.EKSPool, Disks: pool.Disks,
 		Cluster: c.spec.Name, Region: c.spec.Region, ServiceCIDR: c.plan.Network.ServiceCIDR, DNS: c.plan.Network.DNSServiceIP,
-		Labels: r.Labels, Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs,
+		Labels: r.Labels, Proxy: c.nodeProxy(), TrustedCAs: c.plan.TrustedCAs, MaxPods: c.maxPods(r, pool),
 	}
 	if pool.EKS.Managed {
 		c.planNodegroup(r, pool, s)

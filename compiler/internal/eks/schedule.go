@@ -3,9 +3,7 @@ package eks
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/compiler/internal/schedule"
@@ -75,10 +73,7 @@ func (c *cluster) mostPods(r *role.Role, pool *plan.Pool) int {
 		most, _ := number.Int64()
 		return int(most)
 	}
-	cni := c.addonNamed(vpcCNIAddon)
-	s := c.spec.NodePools[pool.Name]
-	if cni == nil && !c.plan.EKS.PreinstalledAddons || cni != nil && strings.Contains(fmt.Sprint(cni.Configuration), "ENABLE_PREFIX_DELEGATION") ||
-		r.Kubelet.Flags["max-pods"] != "" || strings.Contains(fmt.Sprint(s.Bottlerocket), "max-pods") {
+	if c.addonNamed(vpcCNIAddon) == nil && !c.plan.EKS.PreinstalledAddons || c.delegatesPrefixes() || c.setsMaxPods(r, pool) {
 		return 0
 	}
 	var limits []int

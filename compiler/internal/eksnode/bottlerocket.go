@@ -37,6 +37,9 @@ func (b *builder) bottlerocket() spec.Document {
 	b.checkSettingNames(at, b.Pool.Bottlerocket)
 	b.checkOverlap(at, b.Pool.Bottlerocket, settings)
 	software.CheckTOML(at, b.Pool.Bottlerocket, b.report)
+	if b.EKSAddsCluster {
+		b.checkMergeable(at, b.Pool.Bottlerocket)
+	}
 	b.checkBottlerocketKubelet(at)
 	return spec.DocumentOver(b.Pool.Bottlerocket, settings)
 }
@@ -67,6 +70,9 @@ func (b *builder) refuseWhatBottlerocketLacks() {
 
 func (b *builder) bottlerocketKubernetes() spec.Document {
 	settings := spec.Document{"cluster-dns-ip": b.DNS.String()}
+	if b.MaxPods > 0 {
+		settings["max-pods"] = b.MaxPods
+	}
 	b.translateKubeletConfig(settings)
 	if len(b.Labels) > 0 {
 		settings["node-labels"] = spec.DocumentOf(b.Labels)

@@ -37,6 +37,8 @@ type Node struct {
 	// EKSAddsCluster says that EKS adds the cluster's name, address and certificate, and the taints.
 	EKSAddsCluster bool
 	Labels         map[string]string
+	// MaxPods is zero if the image, EKS or the user sets the limit.
+	MaxPods int
 	// SignalMinutes is how long CloudFormation waits to hear from the node; zero if it does not.
 	SignalMinutes int
 }
@@ -53,7 +55,7 @@ func Plan(n Node, report *diag.List) plan.EKSNode {
 	b.refuse("Butane is for "+distro.Titles(distro.Ignition), "butane")
 	b.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
 	if distro.Of(n.Role.OS).Format == distro.BottlerocketSettings {
-		return plan.EKSNode{Settings: b.bottlerocket(), SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest()}
+		return plan.EKSNode{Settings: b.bottlerocket(), Merged: n.EKSAddsCluster, SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest()}
 	}
 	b.refuse(fmt.Sprintf("these are Bottlerocket's settings; set os: %q", bottlerocketField), bottlerocketField)
 	return plan.EKSNode{NodeConfig: b.nodeConfig(), Config: b.config(), LargestAt: b.largest()}

@@ -54,6 +54,9 @@ func (b *builder) kubeletConfig() spec.Document {
 		b.refuseAt(b.Role.At("kubelet", "config", "registerWithTaints"), "kac sets the taints itself").WithHint("use taints")
 	}
 	own := spec.Document{"clusterDNS": []string{b.DNS.String()}}
+	if b.MaxPods > 0 {
+		own["maxPods"] = b.MaxPods
+	}
 	maps.Copy(own, software.GatesDocument(kubelet.FeatureGates))
 	return spec.DocumentOver(spec.WithoutNulls(kubelet.Config), own)
 }

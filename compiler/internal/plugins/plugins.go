@@ -50,6 +50,7 @@ func Evaluate(report *check.Report, cluster *spec.Cluster, computed spec.Compute
 	if slices.ContainsFunc(report.List, spoilsComputed) {
 		return h // plugins would read values that are missing or wrong, and fail for that
 	}
+	computed.HasPools = len(cluster.NodePools) > 0
 	all, faults := cluster.Input.Plugins(computed)
 	report.List = append(report.List, faults...)
 	for _, p := range all {

@@ -23,6 +23,7 @@ readonly guard_rules='
       | select($check.unlessRetained and is_retained | not)
     end;
   . as $old | $guards[] | . as $guard | .checks[] | select((.stack // $stack) == $stack)
+  | select(all(.while[]?; . as $path | ($old | at($path)) == ($new[0] | at($path))))
   | subjects($old) as $subject | .paths[] as $path | ($subject.was | at($path)) as $was | ($subject.is | at($path)) as $is
   | select(breaks($was; $is)) | $guard | del(.checks)
   | .detail = $subject.name + if $subject.is then ": \($path): \($was | show) -> \($is | show)" else " is removed" end'

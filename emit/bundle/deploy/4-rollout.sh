@@ -41,7 +41,7 @@ may_start() {
 
 start_stack() {
   local stack=$1 template
-  require_proxy "$stack"
+  ready_proxy "$stack"
   wait_for_own_stack "$stack"
   [ "$(mark "$stack")" = "$(cat "$work/stacks/$stack.surveyed")" ] || die "$stack was changed by someone else after this run had checked it; run again"
   if among "$status" 'ROLLBACK_COMPLETE ROLLBACK_FAILED'; then
@@ -54,6 +54,7 @@ start_stack() {
   else
     inline_template "$template"
   fi >"$work/template"
+  keep_size "$stack"
   write_request "$stack"
   leave_proxy "$stack"
   if [ "$status" = DELETE_COMPLETE ]; then create_stack "$stack"; else update_stack "$stack"; fi

@@ -30,3 +30,27 @@ refresh_node_groups() {
     done
   done
 }
+
+# keep_size STACK adds the desired size of a deployed stack's group to its parameters. It asks at the last moment, as an autoscaler may be at work.
+keep_size() {
+  local stack=$1 name size
+  name=$(entry "$stack" '.desiredSize.parameter // empty')
+  [ -n "$name" ] && [ -e "$work/stacks/$stack.template" ] || return 0
+  entry "$stack" .desiredSize >"$work/size"
+  if deployed "$stack" -e --slurpfile new "$(template_of "$stack")" --slurpfile size "$work/size" \
+    '. as $old | all($size[0].resetBy[] | split("."); . as $path | ($old | getpath($path)) == ($new[0] | getpath($path)))' >/dev/null; then
+    size=$(described "$stack" --arg name "$name" '.Parameters[]? | select(.ParameterKey == $name).ParameterValue')
+  elif read_size "$stack" >"$work/present" 2>"$work/error"; then
+    size=$(jq --slurpfile size "$work/size" '[([., $size[0].min] | max), $size[0].max] | min' "$work/present")
+    say "$stack: its node group's desired size will be $size"
+  else
+    size=''
+    warn "$stack: its node group goes to its least size, as the present one cannot be read: $(cat "$work/error")"
+  fi
+  [ -z "$size" ] || jq -n --arg name "$name" --arg size "$size" '{ParameterKey: $name, ParameterValue: $size}' >>"$work/stacks/$stack.parameters"
+}
+
+read_size() {
+  local group
+  group=$(output_of "$1" NodegroupName) && call eks describe-nodegroup --cluster-name "$cluster" --nodegroup-name "$group" | jq -e .nodegroup.scalingConfig.desiredSize
+}

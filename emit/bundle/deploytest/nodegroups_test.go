@@ -8,6 +8,7 @@ import "github.com/kac-project/kac/internal/manifest"
 type eksService struct {
 	deletionProtection bool
 	release            string
+	desiredSize        int
 	updateStatuses     []string // one for each look
 }
 
@@ -16,7 +17,7 @@ func (a *account) describeCluster(call) answer {
 }
 
 func (a *account) describeNodeGroup(call) answer {
-	return reply(fields{"nodegroup": fields{"releaseVersion": a.release, "version": "1.35"}})
+	return reply(fields{"nodegroup": fields{"releaseVersion": a.release, "version": "1.35", "scalingConfig": fields{"desiredSize": a.desiredSize}}})
 }
 
 func (a *account) updateNodeGroup(c call) answer {

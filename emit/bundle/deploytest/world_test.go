@@ -221,7 +221,7 @@ var tables = []struct {
 	{"# --- Guards", slices.Concat(guardRows, etcdRows)},
 	{"# --- Stacks without facts", recoveryRows},
 	{"# --- Removed stacks", pruneRows},
-	{"# --- Managed node groups", nodeGroupRows},
+	{"# --- Managed node groups", slices.Concat(nodeGroupRows, sizeRows)},
 	{"# --- Plan", planRows},
 	{"# --- Drift", driftRows},
 	{"# --- Destroy", destroyRows},

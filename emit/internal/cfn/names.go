@@ -57,3 +57,11 @@ func SubnetOutput(name string) string { return "Subnet" + ID(name) }
 
 // ServiceAccountRoleOutput names a service account's role, and the control-plane stack's output with its ARN.
 func ServiceAccountRoleOutput(name string) string { return "ServiceAccountRole" + ID(name) }
+
+// DesiredSizePrefix starts the name of each DesiredSizeParameter.
+const DesiredSizePrefix = "DesiredSizeFrom"
+
+// DesiredSizeParameter names the parameter that holds the size of a managed node group with these limits.
+func DesiredSizeParameter(least, most int) string {
+	return fmt.Sprintf("%s%dTo%d", DesiredSizePrefix, least, most)
+}

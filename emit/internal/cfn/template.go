@@ -26,6 +26,8 @@ type Stack struct {
 	Policy       Object
 	// ForeignImports are the exports of other people's stacks that the user named.
 	ForeignImports []string
+	// InText are the user's functions that kac has joined into a text, each with its place.
+	InText []Output
 }
 
 // Template's fields are in name order, as JSON is written.

@@ -54,6 +54,11 @@ func (s *stack) check() {
 		w.field("Value", s.Template.Outputs[name].Value)
 		sortFaults(s.report[start:])
 	}
+	for _, function := range s.InText {
+		w, start := walker{stack: s, origin: origin{at: function.At}}, len(s.report)
+		w.field("Value", function.Value)
+		sortFaults(s.report[start:])
+	}
 	for _, cycle := range cycles(ids, s.needs) {
 		// Blame one that the user wrote, since kac's own resources form no cycle.
 		culprit := max(0, slices.IndexFunc(cycle, func(id string) bool {

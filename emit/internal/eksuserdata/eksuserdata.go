@@ -79,7 +79,11 @@ func (w *writer) mime(node plan.EKSNode) string {
 }
 
 func (w *writer) toml(node plan.EKSNode) string {
-	text := tomltext.Marshal(spec.Document{"settings": w.document(node.Settings)})
+	marshal := tomltext.Marshal
+	if node.Merged {
+		marshal = tomltext.MarshalForMerge
+	}
+	text := marshal(spec.Document{"settings": w.document(node.Settings)})
 	for line := range strings.Lines(text) {
 		if strings.Contains(line, aws.DynamicReference) {
 			w.report.Errorf(node.SettingsAt, "CloudFormation would expand %q as a dynamic reference in the setting %s", aws.DynamicReference, strings.TrimSpace(line))

@@ -33,6 +33,7 @@ func Guards(p *plan.Plan, stacks []*cfn.Stack) (guards []manifest.Guard) {
 		b.etcd()
 	} else {
 		b.essentialAddons()
+		b.nodeEntries()
 	}
 	forbiddenByPolicy := []hazard.Hazard{hazard.EtcdMoved, hazard.EtcdShrunk, hazard.InterfaceLost, hazard.VolumeLost}
 	for _, h := range hazard.All() {

@@ -414,15 +414,11 @@ nodePools.<name>:
 nodePools.<name>.count: {both: *sized}
 nodePools.<name>.min:
   beside: {count: null, max: 5}
-  self: {change: in place}
-  eks: {change: warns size-reset}
-  unmanaged: {change: in place}
+  both: {change: in place} # deploy.sh passes a managed group its present size.
 nodePools.<name>.max:
   beside: {count: null, min: 2}
   to: 3
-  self: {change: warns scaled-in}
-  eks: {change: warns scaled-in size-reset}
-  unmanaged: {change: warns scaled-in}
+  both: {change: warns scaled-in}
 nodePools.<name>.subnets: {to: [private-a], self: rolls pool, eks: regroups pool, unmanaged: rolls pool}
 nodePools.<name>.spot: {self: rolls pool, eks: regroups pool, unmanaged: rolls pool}
 nodePools.<name>.spotMaxPrice: {to: "0.2", self: may-roll pool, unmanaged: may-roll pool}

@@ -1,0 +1,41 @@
+package guard
+
+import (
+	"github.com/kac-project/kac/emit/cloudformation"
+	"github.com/kac-project/kac/internal/hazard"
+	"github.com/kac-project/kac/internal/manifest"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
+)
+
+// Replacing returns the paths in a template at which a change replaces the resource.
+func Replacing(id, resourceType string) []string {
+	paths := []string{"Resources." + id + ".Type"}
+	for _, property := range replacingPaths(resourceType) {
+		paths = append(paths, "Resources."+id+"."+property)
+	}
+	return paths
+}
+
+// nodeEntries keeps a role from passing between a managed node group and other nodes. EKS keeps the access entry of the
+// one and a stack that of the others, and a role has only one.
+func (b builder) nodeEntries() {
+	p := b.plan
+	for _, pool := range p.Pools {
+		switch arn, written := pool.IAM.ExistingRole.Literal(); {
+		case !pool.IAM.Existing():
+			ofOtherKind := "Nodegroup"
+			if pool.EKS.Managed {
+				ofOtherKind = "AccessEntry"
+			}
+			flip := check(p, pool.Role, manifest.Kept, "", "Resources."+ofOtherKind+".Type")
+			flip.While = Replacing("Role", "AWS::IAM::Role")
+			b.add(hazard.AccessEntryClash, flip)
+		case pool.EKS.Managed:
+			if !written {
+				arn = "export:" + pool.IAM.ExistingRole[0].Name
+			}
+			b.add(hazard.AccessEntryClash, check(p, plan.ControlPlaneStack, manifest.Kept, "", "Resources."+cloudformation.AccessEntryID(spec.ID(arn))+".Type"))
+		}
+	}
+}
