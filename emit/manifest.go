@@ -156,6 +156,7 @@ func eksOf(p *plan.Plan) *manifest.EKS {
 	eks := &manifest.EKS{
 		CertificateAuthority: outputOf(p, plan.ControlPlaneStack, plan.EKSCertificateOutput),
 		Endpoint:             outputOf(p, plan.ControlPlaneStack, plan.EKSEndpointOutput),
+		Existing:             existingOf(p),
 	}
 	for _, role := range p.ServiceAccountRoles {
 		if !role.PodIdentity {
@@ -173,6 +174,21 @@ func eksOf(p *plan.Plan) *manifest.EKS {
 		}
 	}
 	return eks
+}
+
+func existingOf(p *plan.Plan) *manifest.Existing {
+	e := p.EKS.Existing
+	if e == nil {
+		return nil
+	}
+	existing := &manifest.Existing{
+		NeedsOIDCProvider: e.NeedsOIDCProvider, NeedsPodIdentityAgent: e.NeedsPodIdentityAgent,
+		Stack: cfn.StackName(p.Name, plan.ControlPlaneStack), Version: string(p.Version),
+	}
+	for _, fact := range e.Facts {
+		existing.Facts = append(existing.Facts, manifest.Fact{Field: fact.At.String(), Parameter: fact.Output, Path: fact.Path, Value: fact.Value})
+	}
+	return existing
 }
 
 // closedPools names the stacks of the pools with a subnet that may have no way out.

@@ -33,7 +33,7 @@ func describe(p *plan.Plan) planfile.Plan {
 		VPCCIDRs:            append([]netip.Prefix{}, n.CIDRs...),
 	}
 	if p.EKS != nil {
-		file.Mode = planfile.EKS
+		file.Mode, file.ExistingCluster = planfile.EKS, p.HasExistingEKS()
 	}
 	if p.Joining.Admits(spec.JoinByIAM) {
 		file.NodeJoin, file.NodeJoinFrom = p.Joining.NodeJoin, p.Joining.NodeJoinFrom

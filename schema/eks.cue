@@ -1,6 +1,22 @@
 package kac
 
 #EKS: {
+	// Add to the cluster of this `name` that another tool owns, and make no control plane. What is left
+	// out here, `deploy.sh` reads from the cluster. What is written, it checks.
+	existing?: {
+		// The API server's URL.
+		endpoint?: =~"^https://[A-Za-z0-9.-]+$" @expect("an https URL without a path")
+
+		// The cluster's CA certificate, in base64.
+		certificateAuthority?: =~"^[A-Za-z0-9+/]+={0,2}$" @expect("a certificate in base64, on one line")
+
+		// The cluster security group, which EKS made for the control plane and the nodes.
+		securityGroupID?: =~"^sg-[0-9a-f]{5,17}$" @expect("a security group ID such as \"sg-0a1b2c3d\"")
+
+		// The URL of the issuer of service account tokens.
+		oidcIssuer?: =~"^https://[A-Za-z0-9./-]+$" @expect("an https URL")
+	}
+
 	// The control-plane logs to send to CloudWatch.
 	logs?: [..."api" | "audit" | "authenticator" | "controllerManager" | "scheduler"]
 
@@ -56,7 +72,7 @@ package kac
 	// What other IAM roles and users may do in the cluster, by a name of your choice.
 	accessEntries?: [#Name]: #AccessEntry
 
-	// Register the cluster's token issuer with IAM even if no role in this file trusts it.
+	// Register the cluster's token issuer with IAM even if no role in this file trusts it. With `existing`, only this does.
 	oidcProvider: *false | bool
 
 	// Whether EKS installs the VPC CNI, kube-proxy and CoreDNS with the cluster. The default is
@@ -104,10 +120,11 @@ package kac
 	configuration?: {...}
 
 	// What happens to fields that were changed in the cluster: EKS overwrites them, keeps them, or fails.
+	// With `eks.existing` the default is "none".
 	resolveConflicts: *"overwrite" | "preserve" | "none"
 
 	// Leave the add-on's software in the cluster when its entry is removed. The default is true for
-	// the VPC CNI, kube-proxy and CoreDNS, and false for the others.
+	// the VPC CNI, kube-proxy and CoreDNS, and false for the others. With `eks.existing` it is always true.
 	preserveOnDelete?: bool
 
 	// The add-on's IAM role. Without it, the EBS and EFS drivers and the CloudWatch agent get a

@@ -46,7 +46,7 @@ func summarize(p *plan.Plan, b *bundle.Bundle) clusterSummary {
 		s.minMachines += group.Min
 		s.maxMachines += group.Max
 	}
-	if p.EKS != nil {
+	if p.EKS != nil && !p.HasExistingEKS() {
 		s.eksClusters = 1
 	}
 	return s

@@ -30,8 +30,13 @@ func (b *builder) eks() {
 func (b *builder) eksControlPlane() {
 	s := b.newStack(plan.ControlPlaneStack, "The control plane", diag.At("eks"))
 	s.after(plan.NetworkStack)
-	s.eksCluster()
-	s.eksOutputs()
+	if b.plan.HasExistingEKS() {
+		s.Template.Description = "The access and roles in the existing control plane" + cfn.DescriptionSuffix(b.plan.Name)
+		s.existingCluster()
+	} else {
+		s.eksCluster()
+		s.eksOutputs()
+	}
 	s.proxiedWorkloads()
 	for _, entry := range b.plan.EKS.AccessEntries {
 		s.accessEntry(AccessEntryID(entry.Principal), s.value(plan.Existing(entry.Principal)), entry)
@@ -47,7 +52,7 @@ func (b *builder) eksControlPlane() {
 
 // clusterName also makes whatever uses it wait for the cluster.
 func (s *stack) clusterName() any {
-	return s.from(plan.ControlPlaneStack, "ClusterName", cfn.Ref(eksClusterID))
+	return s.exported(plan.ControlPlaneStack, "ClusterName")
 }
 
 // eksRole returns the ARN of an existing role, or of a new one.
@@ -137,9 +142,15 @@ func (s *stack) eksOutputs() {
 	s.export(plan.EKSEndpointOutput, "The API server's URL", cfn.GetAtt(eksClusterID, "Endpoint"))
 	s.export(plan.EKSSecurityGroupOutput, "The security group that the control plane and all nodes share", cfn.GetAtt(eksClusterID, "ClusterSecurityGroupId"))
 	s.export("ControlPlaneSecurityGroup", "The security group that admits clients of the private endpoint", cfn.Ref(securityGroupID(s.plan.EKS.Firewall.Name)))
-	s.export("OIDCIssuer", "The issuer of service account tokens", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
+	s.export(plan.EKSIssuerOutput, "The issuer of service account tokens", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
+	s.placeOutputs(cfn.GetAtt(securityGroupID(s.plan.EKS.Firewall.Name), "VpcId"))
+	s.publishCertificate(cfn.GetAtt(eksClusterID, "CertificateAuthorityData"))
+}
+
+// placeOutputs say where the cluster is, under the names that eksctl's stack has for that.
+func (s *stack) placeOutputs(vpc any) {
 	s.output("ClusterStackName", "This stack", cfn.Ref("AWS::StackName"))
-	s.output("VPC", "The VPC", cfn.GetAtt(securityGroupID(s.plan.EKS.Firewall.Name), "VpcId"))
+	s.output("VPC", "The VPC", vpc)
 	for kind, name := range map[spec.SubnetKind]string{spec.PrivateSubnet: "SubnetsPrivate", spec.PublicSubnet: "SubnetsPublic"} {
 		var ids cfn.List
 		for _, subnet := range s.plan.Network.Subnets {
@@ -151,9 +162,10 @@ func (s *stack) eksOutputs() {
 			s.output(name, "The "+string(kind)+" subnets, in the order of their names", cfn.Object{"Fn::Join": cfn.List{",", ids}})
 		}
 	}
+}
 
-	// An export holds at most 1,024 characters and the certificate has more, so pools read it from Parameter Store.
-	certificate := cfn.GetAtt(eksClusterID, "CertificateAuthorityData")
+// publishCertificate puts it in Parameter Store for the pools. An export holds at most 1,024 characters, and it has more.
+func (s *stack) publishCertificate(certificate any) {
 	s.output(plan.EKSCertificateOutput, "The cluster's CA certificate, in base64", certificate)
 	s.add("CertificateParameter", "AWS::SSM::Parameter", cfn.Object{
 		"Name":        s.certificateParameter(),

@@ -73,9 +73,7 @@ func (s *stack) eksServiceAccounts() {
 	}
 }
 
-func (s *stack) issuerURL() any {
-	return s.from(plan.ControlPlaneStack, "OIDCIssuer", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
-}
+func (s *stack) issuerURL() any { return s.exported(plan.ControlPlaneStack, plan.EKSIssuerOutput) }
 
 // podTrust lets a service account's pods take a role, through Pod Identity or IRSA.
 func (s *stack) podTrust(account plan.ServiceAccountRole) any {
@@ -83,7 +81,7 @@ func (s *stack) podTrust(account plan.ServiceAccountRole) any {
 		return serviceTrust("pods.eks.amazonaws.com", "sts:TagSession")
 	}
 	host := cfn.Object{"Fn::Select": cfn.List{1, cfn.Object{"Fn::Split": cfn.List{"//", s.issuerURL()}}}}
-	if s.Base == plan.ControlPlaneStack {
+	if s.Base == plan.ControlPlaneStack && s.plan.EKS.OIDCProvider {
 		return webIdentityTrust(cfn.Ref("OIDCProvider"), host, account)
 	}
 	// An import of the provider's ARN would keep the control plane's stack from dropping it with the last role.

@@ -44,6 +44,7 @@ func Stacks(p *plan.Plan, stubs map[string]string) ([]*cfn.Stack, diag.List) {
 	b.addons()
 	b.override()
 	b.checkRoleDefaults()
+	b.spareOwners()
 
 	stacks := make([]*cfn.Stack, len(b.stacks))
 	for i, s := range b.stacks {

@@ -18,6 +18,9 @@ func (c *comparison) comparePlans() {
 		c.find(hazard.ModeChanged, fmt.Sprintf("%s -> %s", before.Mode, after.Mode))
 		return
 	}
+	if c.compareOwners(before, after) {
+		return
+	}
 	for _, change := range c.Plan {
 		switch {
 		case touchesAny("podCIDR", "serviceCIDR", "dnsServiceIP")(change):
@@ -54,6 +57,7 @@ func (c *comparison) compareVersions(before, after planfile.Plan) {
 	was, is := before.KubernetesVersion, after.KubernetesVersion
 	step := fmt.Sprintf("%s -> %s", was, is)
 	switch {
+	case after.ExistingCluster: // The input only follows what the owner has done.
 	case is.Minor() > was.Minor()+1:
 		c.find(hazard.MinorSkipped, step)
 	case is.Minor() < was.Minor():

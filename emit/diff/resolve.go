@@ -16,7 +16,9 @@ import (
 type resolver struct {
 	cluster *cluster
 	// renewed reports whether the deployment gives a resource, or that attribute of it, a new value.
-	renewed    func(stack, id, attribute string) bool
+	renewed func(stack, id, attribute string) bool
+	// restated holds the parameters that get a new value.
+	restated   map[string]bool
 	exports    map[string]any
 	properties map[address]object
 }
@@ -157,6 +159,8 @@ func (r *resolver) substitute(s *stack, text string, variables any) string {
 func (r *resolver) reference(s *stack, name string) string {
 	id, attribute, _ := strings.Cut(name, ".")
 	switch {
+	case s.resources[id] == nil && r.restated[name]:
+		return "<new " + name + ">"
 	case s.resources[id] == nil: // a parameter, whose value deploy.sh keeps
 		return "<" + name + ">"
 	case r.renewed(s.base, id, attribute):

@@ -30,6 +30,7 @@ func newComparison(report *clusterReport, before, after *cluster) *comparison {
 	}
 	c.before = newResolver(before, neverRenewed)
 	c.after = newResolver(after, c.renewed)
+	c.after.restated = restatedFacts(before, after)
 	return c
 }
 

@@ -52,13 +52,13 @@ func reach(e plan.Endpoint) (who, through string) {
 // eksTraffic sends nodes to the private endpoint, as EKS does if there is one.
 func (d drawing) eksTraffic(server string) {
 	eks := d.plan.EKS
-	var entrance string
+	entrance := server // The endpoints of an existing cluster are not known.
 	if eks.PublicAccess {
 		entrance = d.box(endpoint, "public endpoint", "port 443")
 		d.arrow(d.box(people, "Internet"), entrance)
 		d.arrow(entrance, server)
 	}
-	if eks.PrivateAccess {
+	if eks.PrivateAccess && eks.Existing == nil {
 		entrance = d.box(endpoint, "private endpoint", "port 443")
 		d.arrow(entrance, server)
 	}
@@ -76,6 +76,9 @@ func (d drawing) eksTraffic(server string) {
 
 // controlPlane returns the box of the API servers.
 func (d drawing) controlPlane() string {
+	if d.plan.HasExistingEKS() {
+		return d.box(controllers, "EKS control plane", "exists already")
+	}
 	if d.plan.EKS != nil {
 		return d.box(controllers, "EKS control plane", "run by AWS")
 	}

@@ -131,6 +131,9 @@ func allModes() []mode {
 		{"hosts", `{controllers: {hosts: [{privateAddress: 10.0.0.9}]}, apiEndpoints: {x: {existing: {address: lb.example.com}}}, ` + bare + `}`, selfManaged},
 		{"eks-managed", `{kubernetes: {version: "1.36"}, eks: {}}`, eks},
 		{"eks-self-managed", `{kubernetes: {version: "1.36"}, eks: {}, nodePools: {x: {managed: false}}}`, eks},
+		{"eks-existing", `{kubernetes: {version: "1.36"}, eks: {existing: {}}, network: {zones: null, vpcID: vpc-0c0c0c0c, cidr: 10.0.0.0/16, serviceCIDR: 10.3.0.0/16, subnets: {
+			private-a: {id: subnet-0c0c0c0a, zone: us-west-2a, cidr: 10.0.64.0/19}, private-b: {id: subnet-0c0c0c0b, zone: us-west-2b, cidr: 10.0.96.0/19},
+			public-a: {id: subnet-0c0c0c0c, zone: us-west-2a, cidr: 10.0.128.0/19, kind: public}, public-b: {id: subnet-0c0c0c0d, zone: us-west-2b, cidr: 10.0.160.0/19, kind: public}}}}`, eks[:1]},
 	} {
 		for i, os := range kind.systems {
 			cluster := overlay(overlay(base, parseObject(kind.fields)), object{"machines": object{"os": os}})

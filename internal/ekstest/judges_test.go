@@ -30,8 +30,8 @@ func save(t *testing.T, name string, contents []byte) string {
 func TestJudgeCfnLintInEveryPartition(t *testing.T) {
 	for region, partition := range map[string]string{"us-west-2": "aws", "cn-north-1": "aws-cn", "us-gov-west-1": "aws-us-gov"} {
 		args := []string{"--regions", region, "--template"}
-		for i, input := range []string{example(t, "eks"), example(t, "eks-existing-vpc"), everyKind} {
-			input = strings.NewReplacer("us-west-2", region, "arn:aws:", "arn:"+partition+":").Replace(input)
+		for i, input := range []string{example(t, "eks"), example(t, "eks-existing-vpc"), everyKind, example(t, "eks-existing") + everyGuestPart} {
+			input = strings.NewReplacer("us-west-2", region, "us-east-2", region, "arn:aws:", "arn:"+partition+":").Replace(input)
 			if partition == "aws-us-gov" {
 				input, _, _ = strings.Cut(input, "eks: fargateProfiles:")
 			}

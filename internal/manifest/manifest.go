@@ -96,6 +96,7 @@ type Issuer struct {
 type EKS struct {
 	CertificateAuthority Value            `json:"certificateAuthority"`
 	Endpoint             Value            `json:"endpoint"`
+	Existing             *Existing        `json:"existing,omitempty"`
 	Proxy                *Proxy           `json:"proxy,omitempty"`
 	ServiceAccounts      []ServiceAccount `json:"serviceAccounts,omitempty"`
 }

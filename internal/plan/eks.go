@@ -13,6 +13,7 @@ const (
 	EKSEndpointOutput      = "Endpoint"
 	EKSCertificateOutput   = "CertificateAuthorityData"
 	EKSSecurityGroupOutput = "SecurityGroup"
+	EKSIssuerOutput        = "OIDCIssuer"
 )
 
 // EKSOutput is the value of one of those outputs.
@@ -20,6 +21,9 @@ func EKSOutput(name string) Value { return Ref(KindOutput, ControlPlaneStack+":"
 
 // EKS is a control plane that AWS runs.
 type EKS struct {
+	// Existing is nil if the cluster is kac's. Otherwise none of its settings below is known.
+	Existing *ExistingEKS
+
 	Role             EKSRole
 	Subnets          []string
 	Firewall         SecurityGroup // of the control plane's interfaces; EKS makes the one that nodes share

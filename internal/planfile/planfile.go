@@ -26,6 +26,8 @@ type Plan struct {
 	Controllers  *Group              `json:"controllers,omitempty"`
 	DNSServiceIP netip.Addr          `json:"dnsServiceIP"`
 	Etcd         Etcd                `json:"etcd"`
+	// ExistingCluster says that another tool owns the EKS cluster.
+	ExistingCluster bool `json:"existingCluster,omitempty"`
 	// ExistingRoles lists the permissions that the user's own IAM roles need, by the kind of machine that uses each.
 	ExistingRoles       map[string]Permissions `json:"existingRoles,omitempty"`
 	KubernetesServiceIP netip.Addr             `json:"kubernetesServiceIP"`

@@ -53,7 +53,7 @@ func newUsage(at Place) Usage { return Usage{at, map[Quota]int{}, map[string]Spa
 // Of counts what the stacks of a cluster make. What Kubernetes makes later, such as a Service's load balancer, is not known.
 func Of(p *plan.Plan) Usage {
 	u := newUsage(Place{p.Account, p.Region})
-	for quota, taken := range map[Quota]bool{vpcs: p.Network.CreateVPC, gatewayEndpoints: p.Network.S3Endpoint, eksClusters: p.EKS != nil} {
+	for quota, taken := range map[Quota]bool{vpcs: p.Network.CreateVPC, gatewayEndpoints: p.Network.S3Endpoint, eksClusters: p.EKS != nil && !p.HasExistingEKS()} {
 		if taken {
 			u.Counts[quota]++
 		}

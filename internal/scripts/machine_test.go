@@ -41,6 +41,7 @@ var tables = map[string]table{
 	"upgrade": upgradeTable, "coredns": coreDNSTable, "drain": drainTable, "shrink": shrinkTable,
 	"admission": admissionTable, "roster": rosterTable, "requests": requestsTable, "admit": admitTable,
 	"watch": watchTable, "keys": keysTable, "turns": turnsTable, "rotation": rotationTable, "kubelet": kubeletTable, "token": tokenTable, "restart etcd": restartEtcdTable,
+	"guest":     guestTable,
 	"eks mount": eksMountTable, "eks signal": eksSignalTable, "eks logins": eksLoginsTable, "logins": loginsTable, "helm": helmTable,
 }
 

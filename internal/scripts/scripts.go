@@ -45,6 +45,13 @@ func withoutComments(source string) string {
 	return code.String()
 }
 
+// GuestApplier is addons/apply.sh for a cluster that another tool owns.
+func GuestApplier() string {
+	const start = "main\n"
+	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
+	return strings.TrimSuffix(Read("addons/apply.sh"), start) + guest + start
+}
+
 // Assign returns a line that sets a variable to exactly the value, in bash.
 func Assign(name, value string) string {
 	return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n"

@@ -3,6 +3,7 @@ package spec
 import "net/netip"
 
 type EKS struct {
+	Existing               *ExistingEKS              `json:"existing"`
 	Logs                   []string                  `json:"logs"`
 	LogRetentionDays       int                       `json:"logRetentionDays"`
 	PublicAccess           bool                      `json:"publicAccess"`
@@ -25,6 +26,13 @@ type EKS struct {
 	Addons                 map[string]EKSAddon       `json:"addons"`
 	FargateProfiles        map[string]FargateProfile `json:"fargateProfiles"`
 	AutoMode               *AutoMode                 `json:"autoMode"`
+}
+
+type ExistingEKS struct {
+	Endpoint             string `json:"endpoint"`
+	CertificateAuthority string `json:"certificateAuthority"`
+	SecurityGroupID      string `json:"securityGroupID"`
+	OIDCIssuer           string `json:"oidcIssuer"`
 }
 
 type AccessEntry struct {

@@ -54,7 +54,7 @@ func (c *cluster) planAccessEntries() {
 		at := field("accessEntries", name)
 		admit(at.Field("principalARN"), c.accessEntry(at, s.AccessEntries[name]))
 	}
-	if !s.CreatorIsAdmin && len(e.AccessEntries) == 0 {
+	if e.Existing == nil && !s.CreatorIsAdmin && len(e.AccessEntries) == 0 {
 		c.report.Warnf(field("creatorIsAdmin"), "no one will have access to the cluster").WithHint("list your pipeline's role in eks.admins")
 	}
 

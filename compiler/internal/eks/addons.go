@@ -68,16 +68,23 @@ func (c *cluster) planAddons() {
 			identities = append(identities, *addon.Identity)
 		}
 	}
-	needsAgent := false
+	needsAgent, needsProvider := false, false
 	for _, identity := range identities {
 		needsAgent = needsAgent || identity.PodIdentity
-		e.OIDCProvider = e.OIDCProvider || !identity.PodIdentity
+		needsProvider = needsProvider || !identity.PodIdentity
 	}
 	for _, account := range c.plan.ServiceAccountRoles {
 		if account.PodIdentity && !slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && sameAccount(*a.Identity, account) }) {
 			e.PodIdentities = append(e.PodIdentities, account)
 		}
 	}
+	if existing := e.Existing; existing != nil {
+		// A cluster has one of each, so kac adds them only when asked to.
+		existing.NeedsPodIdentityAgent = needsAgent && c.addonNamed(podIdentityAddon) == nil
+		existing.NeedsOIDCProvider = needsProvider && !e.OIDCProvider
+		needsAgent, needsProvider = needsAgent && !existing.NeedsPodIdentityAgent, false
+	}
+	e.OIDCProvider = e.OIDCProvider || needsProvider
 	// Auto Mode's own nodes have the agent built in.
 	if needsAgent && (e.AutoMode == nil || len(c.spec.NodePools) > 0) {
 		c.addPodIdentityAgent()
@@ -121,6 +128,9 @@ func (c *cluster) planAddon(name string, s spec.EKSAddon) plan.EKSAddon {
 		if chart.Release != nil && chart.Release.Name == name {
 			c.report.Errorf(at, "%s is installed from its Helm chart too, by addons or plugins, and the two would fight over its objects", name).WithHint("keep one of them")
 		}
+	}
+	if c.plan.HasExistingEKS() {
+		c.spareOwnersSoftware(&addon)
 	}
 	c.checkAddonVersion(addon)
 	c.planAddonIdentity(&addon, s.IAM, known)

@@ -225,7 +225,7 @@ func (c *cluster) checkBoundaryUsed() {
 	e := c.plan.EKS
 	autoModeRole := e.AutoMode != nil && len(e.AutoMode.NodePools) > 0 && e.AutoMode.NodeRole.Existing == nil
 	addonRole := slices.ContainsFunc(e.Addons, func(a plan.EKSAddon) bool { return a.Identity != nil && a.IdentityRole == nil })
-	if e.Role.Existing != nil && e.FargateRole == nil && !autoModeRole && !addonRole {
+	if (e.Existing != nil || e.Role.Existing != nil) && e.FargateRole == nil && !autoModeRole && !addonRole {
 		c.report.Refuse(field(), "kac makes no role here for the policy to bound", "permissionsBoundaryARN")
 	}
 }

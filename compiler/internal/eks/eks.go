@@ -42,9 +42,13 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 
 	c.refuseSelfManagedFields()
 	software.CheckProxy(s.Proxy, &report.List)
-	c.planControlPlane()
-	c.planAutoMode()
-	c.planFargate()
+	if s.EKS.Existing != nil {
+		c.planExisting()
+	} else {
+		c.planControlPlane()
+		c.planAutoMode()
+		c.planFargate()
+	}
 	c.planAccessEntries()
 	c.checkLogin()
 	c.planAddons()

@@ -50,6 +50,7 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	}
 	c.giveLogins(pool, &n)
 	c.planNodeRole(r, pool)
+	c.warnOfSharedRole(r, pool)
 	c.addPoolClient(r, pool)
 	c.nodes = append(c.nodes, c.nodesOf(r, pool))
 
@@ -66,7 +67,7 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 // nodeProxy returns the proxy with all that nodes reach directly.
 func (c *cluster) nodeProxy() *plan.Proxy {
 	proxy := software.Proxy(c.spec, c.plan)
-	if proxy != nil && c.plan.EKS.PrivateAccess {
+	if proxy != nil && c.plan.EKS.PrivateAccess && c.plan.EKS.Existing == nil {
 		proxy.Direct = append(proxy.Direct, ".eks."+c.plan.Partition.DNSSuffix)
 	}
 	return proxy

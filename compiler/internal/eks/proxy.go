@@ -20,7 +20,7 @@ func (c *cluster) planProxy() {
 		{podIdentityAddon, "daemonset/eks-pod-identity-agent", false},
 		{efsAddon, "deployment/efs-csi-controller", false},
 	} {
-		runs := w.preinstalled && e.PreinstalledAddons || c.addonNamed(w.addon) != nil
+		runs := w.preinstalled && e.PreinstalledAddons && e.Existing == nil || c.addonNamed(w.addon) != nil
 		// kube-proxy calls only the API server.
 		if runs && (w.addon != kubeProxyAddon || !e.PrivateAccess) {
 			e.Proxied = append(e.Proxied, plan.Workload{Object: w.object, NeedsNodes: !knownAddonOf(w.addon).daemon, Network: w.addon == vpcCNIAddon})

@@ -16,6 +16,9 @@ import (
 // checkPodsHaveNodes looks for a place for EKS's add-ons, and for the given pods of plugins.
 func (c *cluster) checkPodsHaveNodes(others []schedule.Pods) {
 	e := c.plan.EKS
+	if e.Existing != nil {
+		return // kac does not know the owner's nodes
+	}
 	var pods []schedule.Pods
 	for _, addon := range e.Addons {
 		p := schedule.OfAddon(addon.Name, addon.At, cmp.Or(knownAddonOf(addon.Name).namespace, kubeSystem), addon.Configuration)

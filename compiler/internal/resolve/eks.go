@@ -19,7 +19,9 @@ func (r *resolver) eks() {
 		r.replace(at.Field("oidcProvider"), e.OIDCProvider)
 	}
 	// The template leaves these to EKS.
-	r.derive(at.Field("support"), "extended")
+	if e.Existing == nil {
+		r.derive(at.Field("support"), "extended")
+	}
 	if e.PublicAccess {
 		r.derive(at.Field("publicAccessCIDRs"), everyone)
 	}
@@ -34,6 +36,7 @@ func (r *resolver) eks() {
 			r.result.Implied = append(r.result.Implied, addon.At)
 		} else {
 			r.state(addon.At.Field("preserveOnDelete"), addon.PreserveOnDelete)
+			r.replace(addon.At.Field("resolveConflicts"), addon.ResolveConflicts)
 		}
 		r.derive(addon.At, spec.EKSAddon{ResolveConflicts: addon.ResolveConflicts, PreserveOnDelete: &addon.PreserveOnDelete, Configuration: addon.Configuration})
 		if id := addon.Identity; id != nil {

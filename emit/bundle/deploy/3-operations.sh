@@ -101,6 +101,8 @@ stored_template() {
 
 # write_request adds the rest of a stack's arguments to those in $work/template. They are JSON, so that tags need no escaping.
 write_request() {
+  fact_parameters "$1" >>"$work/stacks/$1.parameters"
+  keep_size "$1"
   manifest -a --arg name "$1" --slurpfile template "$work/template" --slurpfile parameters "$work/stacks/$1.parameters" --arg status "$status" --arg role "$service_role" '
     .stacks[] | select(.name == $name) | ($template | add) + {StackName: .name, Capabilities: .capabilities, Parameters: $parameters}
     + {Tags: (.tags | to_entries | map({Key: .key, Value: .value}))}

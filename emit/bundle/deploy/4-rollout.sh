@@ -54,7 +54,6 @@ start_stack() {
   else
     inline_template "$template"
   fi >"$work/template"
-  keep_size "$stack"
   write_request "$stack"
   leave_proxy "$stack"
   if [ "$status" = DELETE_COMPLETE ]; then create_stack "$stack"; else update_stack "$stack"; fi

@@ -16,6 +16,7 @@ prepare() {
   find_bucket
   survey
   say_deployed
+  check_existing
   find_removed
   find_destruction
   check_prerequisites

@@ -20,12 +20,17 @@ destroy() {
     wait_for_own_stack "$stack"
     [ "$status" != DELETE_COMPLETE ] || continue
     check_deletable "$stack"
+    refuse_own_cluster "$stack"
     existing="$existing $stack"
   done
   [ -n "$existing" ] || { say "$cluster has no stacks in account $account, $region" && return; }
 
   say "This deletes, in account $account, $region:$existing"
-  say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
+  if is_guest; then
+    say "The EKS cluster stays, as do the manifests and charts that kac applied. Move the pods off the pools first."
+  else
+    say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
+  fi
   if [ -z "$yes" ]; then
     printf "Type the cluster's name to go on: "
     read -r answer || true
@@ -39,7 +44,7 @@ destroy() {
     delete_stack "$stack"
     cat "$work/keeping" >>"$work/kept"
   done
-  say "$cluster is destroyed."
+  if is_guest; then say "The stacks are deleted, and the EKS cluster $cluster stays."; else say "$cluster is destroyed."; fi
 }
 
 list_kept() {

@@ -82,7 +82,6 @@ make_change_set() {
     stored_template "$template" "$parked"
   fi >"$work/template"
   jq -n --arg name "$change_set" '{ChangeSetName: $name, ChangeSetType: "UPDATE"}' >>"$work/template"
-  keep_size "$stack"
   write_request "$stack"
   planning=$stack
   if call cloudformation create-change-set --cli-input-json "file://$work/request" >/dev/null 2>"$work/error"; then

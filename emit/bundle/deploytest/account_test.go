@@ -104,10 +104,20 @@ var awsCommands = map[string]func(*account, call) answer{
 	"cloudformation describe-stack-drift-detection-status": (*account).describeDetection,
 	"cloudformation describe-stack-resource-drifts":        onStack((*account).describeDrifts),
 	"eks describe-cluster":                                 (*account).describeCluster,
-	"eks describe-nodegroup":                               (*account).describeNodeGroup,
-	"eks update-nodegroup-version":                         (*account).updateNodeGroup,
-	"eks describe-update":                                  (*account).describeNodeGroupUpdate,
-	"s3api delete-object":                                  (*account).deleteObject,
+	"eks list-access-entries": func(a *account, _ call) answer {
+		return reply(fields{"accessEntries": append([]string{}, a.entries...)})
+	},
+	"eks list-addons": func(a *account, _ call) answer { return reply(fields{"addons": append([]string{}, a.addons...)}) },
+	"eks list-pod-identity-associations": func(a *account, _ call) answer {
+		return reply(fields{"associations": append([]fields{}, a.associations...)})
+	},
+	"iam list-open-id-connect-providers": func(a *account, _ call) answer {
+		return reply(fields{"OpenIDConnectProviderList": append([]fields{}, a.providers...)})
+	},
+	"eks describe-nodegroup":       (*account).describeNodeGroup,
+	"eks update-nodegroup-version": (*account).updateNodeGroup,
+	"eks describe-update":          (*account).describeNodeGroupUpdate,
+	"s3api delete-object":          (*account).deleteObject,
 	"cloudformation set-stack-policy": onStack(func(a *account, s *stack, c call) answer {
 		s.policy = argument(c.after("--stack-policy-body"))
 		return a.wrote("set the policy of %s", c.after("--stack-name"))

@@ -61,6 +61,8 @@ var mutations = []shelltest.Mutation{
 	{Old: `select($check.unlessRetained and is_retained | not)`, New: `select(is_retained | not)`, CaughtBy: "a retained volume is lost to the cluster all the same"},
 	{Old: `"$work/nothing" "$work/guards"`, New: `"$work/nothing" /dev/null`, CaughtBy: "--prune does not lose data unasked"},
 	{Old: `[([., $size[0].min] | max), $size[0].max] | min`, New: `$size[0].min`, CaughtBy: "a greater max keeps the size"},
+	{Old: `deployed "$1" -e .Parameters.Endpoint`, New: `true`, CaughtBy: "destroy spares a cluster that kac made under that name"},
+	{Old: `|| ! cluster_has "$kind" "$name" ||`, New: `|| true ||`, CaughtBy: "what the owner has is not taken over"},
 	{Old: `at_exit=drop_change_set`, New: `at_exit=true`, CaughtBy: "an interrupted plan leaves nothing behind"},
 	{Old: ` --kubernetes-version "$version"`, New: ` --no-force`, CaughtBy: "--refresh-images updates a managed group, within its version"},
 	{Old: `'.cluster.deletionProtection == true'`, New: `false`, CaughtBy: "EKS's deletion protection saves the pools"},

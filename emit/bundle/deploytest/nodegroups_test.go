@@ -6,6 +6,7 @@ import "github.com/kac-project/kac/internal/manifest"
 
 // eksService has one cluster, with one managed node group.
 type eksService struct {
+	ownersCluster
 	deletionProtection bool
 	release            string
 	desiredSize        int
@@ -13,6 +14,9 @@ type eksService struct {
 }
 
 func (a *account) describeCluster(call) answer {
+	if a.described != nil {
+		return reply(fields{"cluster": a.described})
+	}
 	return reply(fields{"cluster": fields{"deletionProtection": a.deletionProtection}})
 }
 

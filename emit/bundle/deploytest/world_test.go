@@ -219,6 +219,7 @@ var tables = []struct {
 	{"# --- Operations", slices.Concat(operationRows, protectionRows)},
 	{"# --- Rollout", rolloutRows},
 	{"# --- Guards", slices.Concat(guardRows, etcdRows)},
+	{"# --- An existing EKS cluster", existingRows},
 	{"# --- Stacks without facts", recoveryRows},
 	{"# --- Removed stacks", pruneRows},
 	{"# --- Managed node groups", slices.Concat(nodeGroupRows, sizeRows)},

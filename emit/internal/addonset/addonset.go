@@ -60,6 +60,9 @@ func Of(p *plan.Plan) Set {
 		addons = append([]plan.Addon{*roles}, addons...)
 	}
 	set := Set{Files: map[string]string{Applier: scripts.Read("addons/" + Applier)}, Values: valuesOf(p, addons)}
+	if p.HasExistingEKS() {
+		set.Files[Applier] = scripts.GuestApplier()
+	}
 	for _, addon := range addons {
 		set.Files[addon.Name+".yaml"] = addon.Contents
 	}

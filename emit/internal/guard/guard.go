@@ -17,7 +17,11 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-const eksCluster = "Resources.Cluster."
+const (
+	eksCluster = "Resources.Cluster."
+	// Only the stack of an existing cluster is told the endpoint.
+	existingCluster = "Parameters." + plan.EKSEndpointOutput + ".Type"
+)
 
 type builder struct {
 	plan   *plan.Plan
@@ -70,10 +74,11 @@ func (b builder) controlPlane() {
 	add := func(h hazard.Hazard, rule manifest.Rule, limit string, paths ...string) {
 		b.add(h, check(p, plan.ControlPlaneStack, rule, limit, paths...))
 	}
-	add(hazard.ModeChanged, manifest.Same, "", eksCluster+"Type")
+	add(hazard.ModeChanged, manifest.Same, "", eksCluster+"Type", existingCluster)
 	add(hazard.MinorSkipped, manifest.AtLeast, minor(1, p.Version.Minor()-1), versionPath(p))
 	add(hazard.Downgraded, manifest.AtMost, minor(1, p.Version.Minor()), versionPath(p))
 	switch {
+	case p.HasExistingEKS(): // A pipeline holds the bundle against the cluster itself.
 	case p.EKS != nil:
 		add(hazard.RangeChanged, manifest.Kept, "", eksCluster+"Properties.KubernetesNetworkConfig.ServiceIpv4Cidr")
 		if p.EKS.Role.Existing == nil { // The cluster names its role by a function, which reads the same for a new role.

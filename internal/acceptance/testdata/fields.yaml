@@ -244,6 +244,18 @@ purgeAddons: {is: [gone]}
 overrides: {is: {network: {VPC: {Metadata: {kackey: kactext}}}}}
 
 # EKS
+eks.existing:
+  given:
+    network:
+      zones: null
+      vpcID: vpc-0a0a0a0a
+      cidr: 192.168.0.0/16
+      serviceCIDR: 10.100.0.0/16
+      subnets: {a: {id: subnet-0a0a0a0a, zone: us-west-2a, cidr: 192.168.0.0/19}, b: {id: subnet-0b0b0b0b, zone: us-west-2b, cidr: 192.168.32.0/19}}
+existing.endpoint: {is: "https://a.example.com"}
+existing.certificateAuthority: {is: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCllRPT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUtLS0tLQo=}
+existing.securityGroupID: {is: sg-0a0a0a0a}
+existing.oidcIssuer: {is: "https://a.example.com/id/A"}
 preinstalledAddons: {given: {nodePools: null, machines: null}}
 eks.logs: {is: [api]}
 logRetentionDays: {beside: {logs: [api]}}

@@ -549,6 +549,15 @@ plugins.<name>.helmReleases.<name>.onlyCRDs: {both: {add: *uninstalls, remove: i
 eks:
   also: {etcd: null, machines: null, addons: null, network: {cni: null}, kubernetes: {version: "1.36"}}
   self: destructive mode-changed
+eks.existing: {eks: destructive mode-changed}
+# Stating a fact changes nothing. Another endpoint or group is another cluster, from which the pools still import.
+eks.existing.endpoint: {to: "https://b.example.com", given: {nodePools: {x: {managed: false}}}, eks: &restated {add: in place, change: destructive export-in-use, remove: in place}}
+eks.existing.securityGroupID: {to: sg-0b0b0b0b, eks: *restated}
+eks.existing.certificateAuthority:
+  to: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCllnPT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUtLS0tLQo=
+  given: {nodePools: {x: {managed: false}}}
+  eks: {add: in place, change: rolls pool, remove: in place}
+eks.existing.oidcIssuer: {to: "https://a.example.com/id/B", eks: in place}
 eks.logs: {to: [audit], eks: {add: in place, change: widens logging-off, remove: destructive eks-setting-dropped}}
 eks.logRetentionDays:
   is: 30

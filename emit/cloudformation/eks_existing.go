@@ -1,0 +1,71 @@
+package cloudformation
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kac-project/kac/emit/internal/cfn"
+	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/sorted"
+)
+
+// existingCluster gives other stacks what a cluster of kac's would. A fact that the input states is still a
+// parameter, with that as its default, so that stating it changes nothing that runs.
+func (s *stack) existingCluster() {
+	s.Template.Parameters = map[string]cfn.Parameter{}
+	for _, fact := range s.plan.EKS.Existing.Facts {
+		if fact.Output == "" {
+			continue
+		}
+		s.Template.Parameters[fact.Output] = cfn.Parameter{Type: "String", Default: fact.Value, Description: fact.Description + ": cluster." + fact.Path + " in aws eks describe-cluster"}
+		if fact.Output == plan.EKSCertificateOutput {
+			s.publishCertificate(cfn.Ref(fact.Output))
+		} else {
+			s.export(fact.Output, fact.Description, cfn.Ref(fact.Output))
+		}
+	}
+	s.export("ClusterName", "The EKS cluster", s.plan.Name)
+	s.export("ARN", "The cluster's ARN", cfn.Object{"Fn::Sub": "arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/" + s.plan.Name})
+	s.placeOutputs(s.value(s.plan.Network.VPC))
+}
+
+// spareOwners holds plugins and overrides to what the compiler has seen to in kac's own resources.
+func (b *builder) spareOwners() {
+	if !b.plan.HasExistingEKS() {
+		return
+	}
+	for _, s := range b.stacks {
+		for _, id := range sorted.Keys(s.Template.Resources) {
+			resource := s.Template.Resources[id]
+			at := resource.At
+			if resource.Override != nil {
+				at = resource.Override.At
+			}
+			if harm := harmToOwners(resource); harm != "" {
+				b.report.Errorf(at, "with eks.existing the bundle leaves the owner's cluster as it is, and this %s", harm)
+			}
+		}
+	}
+}
+
+func harmToOwners(resource *cfn.Resource) string {
+	properties := resource.Properties
+	switch resource.Type {
+	case "AWS::EKS::Cluster", "AWS::EKS::IdentityProviderConfig", "AWS::EKS::FargateProfile":
+		return "is an " + resource.Type
+	case "AWS::EKS::Addon":
+		name, _ := properties["AddonName"].(string)
+		if plan.IsEssentialAddon(name) {
+			return "takes over its " + name
+		}
+		if !slices.ContainsFunc([]any{nil, "NONE", "PRESERVE"}, func(safe any) bool { return alike(safe, properties["ResolveConflicts"]) }) || !alike(properties["PreserveOnDelete"], true) {
+			return "add-on could overwrite or uninstall the owner's copy: it needs PreserveOnDelete, and no OVERWRITE"
+		}
+	case "AWS::EC2::SecurityGroupIngress", "AWS::EC2::SecurityGroupEgress":
+		group, _ := properties["GroupId"].(cfn.Object)
+		if export, _ := group["Fn::ImportValue"].(string); group["Ref"] == plan.EKSSecurityGroupOutput || strings.HasSuffix(export, "-"+plan.ControlPlaneStack+":"+plan.EKSSecurityGroupOutput) {
+			return "is a rule in its security group"
+		}
+	}
+	return ""
+}
