@@ -24,12 +24,17 @@ describes an equivalent new cluster: it adopts no running stack. Each key is car
 named in a warning. A value that the file lacks and kac cannot choose is marked TODO.
 It never overwrites a file.
 
+With --outputs, the result gives pools to the cluster that eksctl has made and keeps. It takes
+the saved outputs of eksctl's stack, and in a second file the description of the subnets.
+
   kac import cluster.yaml -o cluster.cue
+  kac import eksctl.yaml --outputs stack.json --outputs subnets.json
   envsubst < eksctl.yaml | kac import - -o -`,
 	setup: func(flags *pflag.FlagSet) action {
 		im := importer{diagnostics: &input{format: "text"}}
 		flags.StringVarP(&im.out, "out", "o", "cluster.cue", "write to `FILE`, or with - to standard output")
 		flags.IntVar(&im.cluster, "cluster", 0, "of a file with several clusters, take number `N` (default: the first)")
+		flags.StringArrayVar(&im.outputs, "outputs", nil, "read saved 'aws cloudformation describe-stacks' or 'aws ec2 describe-subnets' from `FILE`")
 		flags.BoolVar(&im.diagnostics.strict, "strict", false, "fail on warnings, and write nothing")
 		im.diagnostics.formatFlag(flags)
 		return im.run
@@ -42,6 +47,7 @@ const standardStream = "-"
 type importer struct {
 	out         string
 	cluster     int
+	outputs     []string
 	diagnostics *input
 }
 
@@ -60,7 +66,7 @@ func (im *importer) run(c console, args []string) error {
 	if _, err := os.Lstat(im.out); err == nil && im.out != standardStream {
 		return existsError(im.out) // Say so before the conversion prints its warnings.
 	}
-	in := convert.Input{Name: args[0], Cluster: im.cluster, Compile: trialCompile}
+	in := convert.Input{Name: args[0], Cluster: im.cluster, Outputs: map[string][]byte{}, Compile: trialCompile}
 	if in.Name == standardStream {
 		in.Name = "<stdin>"
 		in.Data, err = io.ReadAll(os.Stdin)
@@ -70,6 +76,11 @@ func (im *importer) run(c console, args []string) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range im.outputs {
+		if in.Outputs[name], err = os.ReadFile(name); err != nil {
+			return err
+		}
+	}
 	result, faults := convert.Import(in)
 	if err := im.diagnostics.report(c, faults); err != nil {
 		return err
@@ -78,9 +89,12 @@ func (im *importer) run(c console, args []string) error {
 }
 
 func (im *importer) write(c console, result *convert.Result) error {
-	const fresh = "It describes a new cluster, and adopts none of the stacks or data that %s made.\n"
+	what := "It describes a new cluster, and adopts none of the stacks or data that %s made.\n"
+	if len(im.outputs) > 0 {
+		what = "It adds pools to the running cluster, which %s keeps with all else that it made.\n"
+	}
 	if im.out == standardStream {
-		c.warn(fresh, result.Tool)
+		c.warn(what, result.Tool)
 		_, err := c.stdout.Write(result.CUE)
 		return err
 	}
@@ -88,7 +102,7 @@ func (im *importer) write(c console, result *convert.Result) error {
 		return err
 	}
 	c = im.diagnostics.prose(c)
-	c.say("Wrote %s. "+fresh, im.out, result.Tool)
+	c.say("Wrote %s. "+what, im.out, result.Tool)
 	if result.Missing > 0 {
 		c.say("It does not compile until you fill in what is marked TODO (%d in all). Then:\n", result.Missing)
 	} else {

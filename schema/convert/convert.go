@@ -23,6 +23,8 @@ type Input struct {
 	Data []byte
 	// Cluster picks among the clusters of a file with several documents, counting from 1. Zero is the first.
 	Cluster int
+	// Outputs holds, by file name, what the AWS CLI has said of a running eksctl cluster. With any, the result adds to that cluster.
+	Outputs map[string][]byte
 	// Compile compiles CUE as far as `kac validate` does, and returns the faults with their paths.
 	Compile func(cue []byte) diag.List
 }
@@ -69,6 +71,13 @@ func (in Input) convert(report *diag.List) (*Result, error) {
 	if eksctl.Recognise(document) {
 		tool, convert = eksctl.Tool, eksctl.Convert
 	}
+	heading := fmt.Sprintf("Imported from %s. This describes a new cluster: it adopts none of the old one's stacks or data.\n", tool)
+	if len(in.Outputs) > 0 {
+		if convert, err = in.existing(tool, report); err != nil || report.HasErrors() {
+			return nil, err
+		}
+		heading = "Imported from eksctl, which keeps the cluster. Each pool is new, and can take the place of a node group.\n"
+	}
 	cluster := convert(document)
 	if report.HasErrors() {
 		return nil, nil
@@ -77,7 +86,7 @@ func (in Input) convert(report *diag.List) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Tool: tool, Missing: cluster.ReportMissing()}
-	result.CUE, err = cluster.CUE(fmt.Sprintf("Imported from %s. This describes a new cluster: it adopts none of the old one's stacks or data.\n", tool))
+	result.CUE, err = cluster.CUE(heading)
 	return result, err
 }
 
