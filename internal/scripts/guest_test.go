@@ -7,10 +7,15 @@ import (
 	"strings"
 )
 
-// guest joins the two files as GuestApplier does. It reads them from the disk, where a mutation can change them.
+// guest runs what GuestApplier has around guest.sh. It reads that file from the disk, where a mutation can change it.
 var guest = strings.Replace(applier, "source /opt/kac/addons/apply.sh",
-	`{ sed '$d' /opt/kac/addons/apply.sh && cat /opt/kac/addons/guest.sh && echo main; } >/opt/kac/addons/joined.sh
-source /opt/kac/addons/joined.sh`, 1)
+	`for part in before guest after; do source /opt/kac/addons/$part.sh; done`, 1)
+
+func aroundGuest() disk {
+	_, own, _ := strings.Cut(Read("addons/guest.sh"), "\n")
+	before, after, _ := strings.Cut(GuestApplier(), own)
+	return disk{"/opt/kac/addons/before.sh": before, "/opt/kac/addons/after.sh": after}
+}
 
 const notOurs = "is in the cluster already, and kac did not make it"
 
@@ -22,11 +27,12 @@ var (
 
 var guestTable = table{
 	scripts: "addons/guest.sh", answers: applierTable.answers,
-	files: with(applierTable.files, disk{"/opt/kac/addons/apply.sh": Read("addons/apply.sh")}),
+	files: with(applierTable.files, aroundGuest()),
 	rows: runningAll(guest, rows{
 		{Name: "a new object", Files: classAndSet, Calls: calls{applyFile, succeeded}},
 		{Name: "an object of kac's", Files: classAndSet, Answers: answers{inventory(ownClass), live("s", byKac)}, Calls: calls{applyFile}},
 		{Name: "one that is only a name", Files: classAndSet, Answers: answers{inventory(ownClass), live("s", byNobody)}, Calls: calls{applyFile}},
+		{Name: "a namespace of kac's that others have labelled", Files: list(ownSpace, manifestA), Answers: answers{inventory(ownSpace), live("n", byOthers)}, Calls: calls{applyFile}},
 		{Name: "the owner's object", Files: classAndSet, Answers: answers{live("s", byOthers)}, Status: 1, Err: notOurs, Never: anyWrite},
 		{Name: "the owner's bare name, whatever KAC_ADOPT says", Run: "KAC_ADOPT=yes\n" + guest, Files: classAndSet, Answers: answers{live("s", byNobody)}, Status: 1, Err: notOurs, Never: anyWrite},
 		{Name: "one that the owner has made anew", Files: classAndSet, Answers: answers{inventory(ownClass), live("s", byOthers)}, Status: 1, Err: notOurs, Never: anyWrite},

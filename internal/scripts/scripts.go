@@ -49,7 +49,8 @@ func withoutComments(source string) string {
 func GuestApplier() string {
 	const start = "main\n"
 	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
-	return strings.TrimSuffix(Read("addons/apply.sh"), start) + guest + start
+	rename := strings.NewReplacer("\ntake_lock()", "\nunchecked_take_lock()", "\napply_crds()", "\nunchecked_apply_crds()")
+	return rename.Replace(strings.TrimSuffix(Read("addons/apply.sh"), start)) + guest + start
 }
 
 // Assign returns a line that sets a variable to exactly the value, in bash.

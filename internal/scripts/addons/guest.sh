@@ -6,14 +6,15 @@
 # No earlier kac has been in such a cluster.
 unset KAC_ADOPT
 
-# is_owners KIND NAMESPACE NAME returns 2 if it cannot tell. An object that is only a name has no manager, so there the inventory decides.
+# is_owners KIND NAMESPACE NAME returns 2 if it cannot tell. kac leaves no mark on an object that is only a name, so there
+# the inventory decides. Others often label such a namespace later.
 is_owners() {
   if [[ $1 == release ]]; then
     last_revision "$2" "$3" || return 2
     [[ -n $revision && -z $digest ]]
   else
     inspect "$@" || return 2
-    [[ -n $created ]] && ! kac_manages && { [[ -n $managers ]] || ! has "$inventory" "$*" || has "$inventory" "foreign $*"; }
+    [[ -n $created ]] && ! kac_manages && { [[ -n $managers && $1 != Namespace ]] || ! has "$inventory" "$*" || has "$inventory" "foreign $*"; }
   fi
 }
 
@@ -33,10 +34,7 @@ spare_owners() {
   return "$verdict"
 }
 
-# These two get a second name, and a check before them.
-eval "unchecked_$(declare -f take_lock)"
-eval "unchecked_$(declare -f apply_crds)"
-
+# These two put a check before those of apply.sh, which GuestApplier renames.
 take_lock() {
   inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted" || exit 1
   unchecked_take_lock

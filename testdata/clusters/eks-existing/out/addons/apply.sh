@@ -44,7 +44,7 @@ leave_if_moved() {
     exit 75
   fi
 }
-take_lock() {
+unchecked_take_lock() {
   local lock waited
   lock=$(read_lock) || exit 1
   if [[ -z $lock ]]; then
@@ -159,7 +159,7 @@ render_crds() {
   server=$(kube get --raw /version) && [[ $server =~ $pattern ]] &&
     helm template "$1" "$work/chart/${3##*/}" --include-crds --kube-version "${BASH_REMATCH[1]}" --namespace "$2" --values "$work/file" >"$work/crds"
 }
-apply_crds() {
+unchecked_apply_crds() {
   local names name lines='' awaited=(customresourcedefinitions)
   grep -q kind "$work/crds" || return 0
   names=$(objects "$work/crds" | sed -n 's|^CustomResourceDefinition/[^/]*/\([^/]*\)/.*|\1|p') || return
@@ -340,7 +340,7 @@ is_owners() {
     [[ -n $revision && -z $digest ]]
   else
     inspect "$@" || return 2
-    [[ -n $created ]] && ! kac_manages && { [[ -n $managers ]] || ! has "$inventory" "$*" || has "$inventory" "foreign $*"; }
+    [[ -n $created ]] && ! kac_manages && { [[ -n $managers && $1 != Namespace ]] || ! has "$inventory" "$*" || has "$inventory" "foreign $*"; }
   fi
 }
 spare_owners() {
@@ -356,8 +356,6 @@ spare_owners() {
   done 4<<<"$1"
   return "$verdict"
 }
-eval "unchecked_$(declare -f take_lock)"
-eval "unchecked_$(declare -f apply_crds)"
 take_lock() {
   inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted" || exit 1
   unchecked_take_lock
