@@ -87,7 +87,7 @@ func Of(p *plan.Plan) Set {
 	return set
 }
 
-func line(words ...string) string { return strings.TrimSpace(strings.Join(words, " ")) }
+func line(words ...string) string { return strings.TrimRight(strings.Join(words, " "), " ") }
 
 // owned gives what several add-ons define alike to the last of them, unless an earlier one keeps it.
 func owned(addons []plan.Addon) (lines []string) {
