@@ -96,6 +96,7 @@ func stackOf(p *plan.Plan, s *cfn.Stack) manifest.Stack {
 	stack := manifest.Stack{
 		Capabilities:          append([]string{}, s.Capabilities...),
 		DependsOn:             append([]string{}, s.DependsOn...),
+		DesiredSize:           desiredSizeOf(p, s),
 		Founding:              guard.Founding(p, s),
 		Name:                  s.Name,
 		Parameters:            map[string]manifest.Parameter{},
@@ -112,6 +113,18 @@ func stackOf(p *plan.Plan, s *cfn.Stack) manifest.Stack {
 		}
 	}
 	return stack
+}
+
+func desiredSizeOf(p *plan.Plan, s *cfn.Stack) *manifest.DesiredSize {
+	for _, pool := range p.Pools {
+		name := cfn.DesiredSizeParameter(pool.Min, pool.Max)
+		if _, declared := s.Template.Parameters[name]; declared && pool.Role == s.Base {
+			const sizes = "Resources.Nodegroup.Properties.ScalingConfig."
+			paths := slices.Concat([]string{sizes + "MaxSize", sizes + "MinSize"}, guard.Replacing("Nodegroup", "AWS::EKS::Nodegroup"), guard.Replacing("Role", "AWS::IAM::Role"))
+			return &manifest.DesiredSize{Max: pool.Max, Min: pool.Min, Parameter: name, ResetBy: paths}
+		}
+	}
+	return nil
 }
 
 func hostOf(p *plan.Plan, h *plan.Host) manifest.Host {
@@ -143,6 +156,7 @@ func eksOf(p *plan.Plan) *manifest.EKS {
 	eks := &manifest.EKS{
 		CertificateAuthority: outputOf(p, plan.ControlPlaneStack, plan.EKSCertificateOutput),
 		Endpoint:             outputOf(p, plan.ControlPlaneStack, plan.EKSEndpointOutput),
+		Existing:             existingOf(p),
 	}
 	for _, role := range p.ServiceAccountRoles {
 		if !role.PodIdentity {
@@ -160,6 +174,21 @@ func eksOf(p *plan.Plan) *manifest.EKS {
 		}
 	}
 	return eks
+}
+
+func existingOf(p *plan.Plan) *manifest.Existing {
+	e := p.EKS.Existing
+	if e == nil {
+		return nil
+	}
+	existing := &manifest.Existing{
+		NeedsOIDCProvider: e.NeedsOIDCProvider, NeedsPodIdentityAgent: e.NeedsPodIdentityAgent,
+		Stack: cfn.StackName(p.Name, plan.ControlPlaneStack), Version: string(p.Version),
+	}
+	for _, fact := range e.Facts {
+		existing.Facts = append(existing.Facts, manifest.Fact{Field: fact.At.String(), Parameter: fact.Output, Path: fact.Path, Value: fact.Value})
+	}
+	return existing
 }
 
 // closedPools names the stacks of the pools with a subnet that may have no way out.

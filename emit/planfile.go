@@ -35,7 +35,7 @@ func describe(p *plan.Plan) planfile.Plan {
 		VPCCIDRs:            append([]netip.Prefix{}, n.CIDRs...),
 	}
 	if p.EKS != nil {
-		file.Mode = planfile.EKS
+		file.Mode, file.ExistingCluster = planfile.EKS, p.HasExistingEKS()
 	}
 	if n.IPFamily.HasIPv6() {
 		file.IPFamily = n.IPFamily

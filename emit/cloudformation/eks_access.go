@@ -18,7 +18,8 @@ func keyedID(kind, key string) string {
 	return fmt.Sprintf("%s%sX%x", kind, statementID(key[strings.LastIndexAny(key, "/:")+1:]), digest[:4])
 }
 
-func accessEntryID(principal spec.ID) string { return keyedID("AccessEntry", string(principal)) }
+// AccessEntryID is the logical ID of a principal's entry in the control plane's stack.
+func AccessEntryID(principal spec.ID) string { return keyedID("AccessEntry", string(principal)) }
 
 func (s *stack) accessEntry(id string, principal any, entry plan.AccessEntry) {
 	properties := cfn.Object{"ClusterName": s.clusterName(), "PrincipalArn": principal, "Type": "STANDARD"}
@@ -84,9 +85,7 @@ func (s *stack) podIdentity(account plan.ServiceAccountRole) {
 	s.add(id, "AWS::EKS::PodIdentityAssociation", properties).At = account.At
 }
 
-func (s *stack) issuerURL() any {
-	return s.from(plan.ControlPlaneStack, "OIDCIssuer", cfn.GetAtt(eksClusterID, "OpenIdConnectIssuerUrl"))
-}
+func (s *stack) issuerURL() any { return s.exported(plan.ControlPlaneStack, plan.EKSIssuerOutput) }
 
 // podTrust lets a service account's pods take a role, through Pod Identity or IRSA.
 func (s *stack) podTrust(account plan.ServiceAccountRole) any {
@@ -94,7 +93,7 @@ func (s *stack) podTrust(account plan.ServiceAccountRole) any {
 		return serviceTrust("pods.eks.amazonaws.com", "sts:TagSession")
 	}
 	host := cfn.Object{"Fn::Select": cfn.List{1, cfn.Object{"Fn::Split": cfn.List{"//", s.issuerURL()}}}}
-	if s.Base == plan.ControlPlaneStack {
+	if s.Base == plan.ControlPlaneStack && s.plan.EKS.OIDCProvider {
 		return webIdentityTrust(cfn.Ref("OIDCProvider"), host, account)
 	}
 	// An import of the provider's ARN would keep the control plane's stack from dropping it with the last role.

@@ -32,7 +32,6 @@ var unguarded = map[string]string{
 	"launch-template-swapped":      refusedByAWS,
 	"used-role-deleted":            "a guard compares one place in two templates, and the role's ARN may stand anywhere in any stack",
 	"node-group-behind":            refusedByAWS,
-	"access-entry-clash":           "AWS refuses a second entry, and a guard cannot tell whose role a deleted one is",
 }
 
 const refusedByAWS = "AWS refuses it, and the stack rolls back"

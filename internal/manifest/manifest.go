@@ -52,6 +52,7 @@ type Manifest struct {
 type Stack struct {
 	Capabilities          []string             `json:"capabilities"`
 	DependsOn             []string             `json:"dependsOn"`
+	DesiredSize           *DesiredSize         `json:"desiredSize,omitempty"`
 	Founding              *Founding            `json:"founding,omitempty"`
 	Name                  string               `json:"name"`
 	Parameters            map[string]Parameter `json:"parameters"`
@@ -95,6 +96,7 @@ type Issuer struct {
 type EKS struct {
 	CertificateAuthority Value            `json:"certificateAuthority"`
 	Endpoint             Value            `json:"endpoint"`
+	Existing             *Existing        `json:"existing,omitempty"`
 	Proxy                *Proxy           `json:"proxy,omitempty"`
 	ServiceAccounts      []ServiceAccount `json:"serviceAccounts,omitempty"`
 }

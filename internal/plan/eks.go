@@ -13,6 +13,7 @@ const (
 	EKSEndpointOutput      = "Endpoint"
 	EKSCertificateOutput   = "CertificateAuthorityData"
 	EKSSecurityGroupOutput = "SecurityGroup"
+	EKSIssuerOutput        = "OIDCIssuer"
 
 	// Only an IPv6 cluster has these two.
 	EKSServiceRangeOutput = "ServiceIPv6Range"
@@ -24,6 +25,9 @@ func EKSOutput(name string) Value { return Ref(KindOutput, ControlPlaneStack+":"
 
 // EKS is a control plane that AWS runs.
 type EKS struct {
+	// Existing is nil if the cluster is kac's. Otherwise none of its settings below is known.
+	Existing *ExistingEKS
+
 	Role             EKSRole
 	Subnets          []string
 	PodSubnets       []string      // those that the VPC CNI uses
@@ -99,6 +103,9 @@ type EKSAddon struct {
 	IdentityRole Value
 }
 
+// ConfigurationAt is the field that holds the user's part of Configuration.
+func (a EKSAddon) ConfigurationAt() diag.Path { return a.At.Field("configuration") }
+
 // EssentialAddons are the EKS add-ons of the cluster's network and DNS.
 var EssentialAddons = []string{"coredns", "kube-proxy", "vpc-cni"}
 
@@ -138,6 +145,7 @@ type EKSNode struct {
 	NodeConfig spec.Document
 	Config     *Config
 	Settings   spec.Document
+	Merged     bool      // EKS merges its own into Settings
 	SettingsAt diag.Path // the field that holds the user's part of them
 	LargestAt  diag.Path // the field to point at if the user data is too large
 }

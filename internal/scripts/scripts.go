@@ -45,6 +45,14 @@ func withoutComments(source string) string {
 	return code.String()
 }
 
+// GuestApplier is addons/apply.sh for a cluster that another tool owns.
+func GuestApplier() string {
+	const start = "main\n"
+	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
+	rename := strings.NewReplacer("\ntake_lock()", "\nunchecked_take_lock()", "\napply_crds()", "\nunchecked_apply_crds()")
+	return rename.Replace(strings.TrimSuffix(Read("addons/apply.sh"), start)) + guest + start
+}
+
 // Assign returns a line that sets a variable to exactly the value, in bash.
 func Assign(name, value string) string {
 	return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n"

@@ -42,9 +42,13 @@ func Plan(report *check.Report, s spec.Cluster, p *plan.Plan) *role.Inheritance 
 
 	c.refuseSelfManagedFields()
 	software.CheckProxy(s.Proxy, &report.List)
-	c.planControlPlane()
-	c.planAutoMode()
-	c.planFargate()
+	if s.EKS.Existing != nil {
+		c.planExisting()
+	} else {
+		c.planControlPlane()
+		c.planAutoMode()
+		c.planFargate()
+	}
 	c.planAccessEntries()
 	c.checkLogin()
 	c.planAddons()
@@ -73,7 +77,7 @@ func (c *cluster) evaluatePlugins() *plugins.Hooks {
 		proxy.Direct = append(proxy.Direct, c.podIdentityAgent()...)
 	}
 	computed := plugins.Computed(c.plan, proxy)
-	computed.EKS, computed.Briefings = true, c.briefAddons()
+	computed.EKS, computed.AutoMode, computed.Briefings = true, c.spec.EKS.AutoMode != nil, c.briefAddons()
 	lacks := func(why string, hook ...string) plugins.Unavailable {
 		return plugins.Unavailable{Hook: hook, Why: why, Condition: "eks"}
 	}

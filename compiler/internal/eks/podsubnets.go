@@ -3,13 +3,10 @@ package eks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/check"
-	"github.com/kac-project/kac/compiler/internal/group"
 	"github.com/kac-project/kac/compiler/internal/network"
 	"github.com/kac-project/kac/compiler/internal/role"
-	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -111,39 +108,4 @@ func (c *cluster) checkPodsHaveSubnets(r *role.Role, pool *plan.Pool) {
 			return
 		}
 	}
-}
-
-// podLimit is what pod subnets leave a pool's nodes, or zero if kac does not tell them.
-func (c *cluster) podLimit(r *role.Role, pool *plan.Pool) int {
-	if !c.usesPodSubnets() || pool.EKS.LaunchTemplate != nil || c.limitsPodsItself(r, pool) {
-		return 0
-	}
-	var limits []int
-	for i, name := range pool.InstanceTypes {
-		hardware, known := aws.InstanceTypeOf(name)
-		if !known {
-			c.report.Warnf(group.InstanceTypeField(r, i), "kac does not know how many pods %s has addresses for in pod subnets", name).
-				WithHint("set kubelet.config.maxPods")
-			return 0
-		}
-		limits = append(limits, podsWithoutFirstInterface(hardware))
-	}
-	return slices.Min(limits)
-}
-
-// limitsPodsItself reports whether the user has set a pool's limit, or has lifted the one that addresses set.
-func (c *cluster) limitsPodsItself(r *role.Role, pool *plan.Pool) bool {
-	prefixes := spec.ValueAt(c.spec.EKS.Addons[vpcCNIAddon].Configuration, []string{"env", "ENABLE_PREFIX_DELEGATION"})
-	return r.Kubelet.Config["maxPods"] != nil || r.Kubelet.Flags["max-pods"] != "" || fmt.Sprint(prefixes) == "true" ||
-		strings.Contains(fmt.Sprint(c.spec.NodePools[pool.Name].Bottlerocket), "max-pods")
-}
-
-// podsWithoutFirstInterface follows max-pods-calculator.sh of awslabs/amazon-eks-ami. The first interface stays in the node's subnet.
-func podsWithoutFirstInterface(hardware aws.InstanceType) int {
-	const onHostNetwork, manyCPUs = 2, 30
-	ceiling := 110
-	if hardware.VCPUs > manyCPUs {
-		ceiling = 250
-	}
-	return min(ceiling, hardware.Pods-(hardware.Pods-onHostNetwork)/max(1, hardware.Interfaces))
 }

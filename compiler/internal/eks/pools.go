@@ -1,7 +1,6 @@
 package eks
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -56,8 +55,9 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 		c.giveLogins(pool, &n)
 	}
 	c.checkPodsHaveSubnets(r, pool)
-	n.MaxPods = cmp.Or(c.podLimit(r, pool), n.MaxPods)
+	n.MaxPods = c.maxPods(r, pool)
 	c.planNodeRole(r, pool)
+	c.warnOfSharedRole(r, pool)
 	c.addPoolClient(r, pool)
 	c.nodes = append(c.nodes, c.nodesOf(r, pool))
 
@@ -95,7 +95,7 @@ func (c *cluster) runsOnEKS(r *role.Role) bool {
 // nodeProxy returns the proxy with all that nodes reach directly.
 func (c *cluster) nodeProxy() *plan.Proxy {
 	proxy := software.Proxy(c.spec, c.plan)
-	if proxy != nil && c.plan.EKS.PrivateAccess {
+	if proxy != nil && c.plan.EKS.PrivateAccess && c.plan.EKS.Existing == nil {
 		endpoint := ".eks." + c.plan.Partition.DNSSuffix
 		if c.isIPv6() {
 			endpoint = ".eks-cluster." + c.plan.Region + "." + c.plan.Partition.DualStackSuffix()

@@ -3,9 +3,7 @@ package eks
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/compiler/internal/schedule"
@@ -18,6 +16,9 @@ import (
 // checkPodsHaveNodes looks for a place for EKS's add-ons, and for the given pods of plugins.
 func (c *cluster) checkPodsHaveNodes(others []schedule.Pods) {
 	e := c.plan.EKS
+	if e.Existing != nil {
+		return // kac does not know the owner's nodes
+	}
 	var pods []schedule.Pods
 	for _, addon := range e.Addons {
 		p := schedule.OfAddon(addon.Name, addon.At, cmp.Or(knownAddonOf(addon.Name).namespace, kubeSystem), addon.Configuration)
@@ -78,17 +79,14 @@ func (c *cluster) mostPods(r *role.Role, pool *plan.Pool) int {
 		most, _ := number.Int64()
 		return int(most)
 	}
-	cni := c.addonNamed(vpcCNIAddon)
-	s := c.spec.NodePools[pool.Name]
-	if c.isIPv6() || cni == nil && !c.plan.EKS.PreinstalledAddons || cni != nil && strings.Contains(fmt.Sprint(cni.Configuration), "ENABLE_PREFIX_DELEGATION") ||
-		r.Kubelet.Flags["max-pods"] != "" || strings.Contains(fmt.Sprint(s.Bottlerocket), "max-pods") {
+	if c.addonNamed(vpcCNIAddon) == nil && !c.plan.EKS.PreinstalledAddons || c.delegatesPrefixes() || c.setsMaxPods(r, pool) {
 		return 0
 	}
 	var limits []int
 	for _, name := range pool.InstanceTypes {
 		hardware, _ := aws.InstanceTypeOf(name)
 		if c.usesPodSubnets() {
-			hardware.Pods = podsWithoutFirstInterface(hardware)
+			hardware.Pods = c.podsOf(hardware)
 		}
 		limits = append(limits, hardware.Pods)
 	}

@@ -37,6 +37,9 @@ func (b *builder) bottlerocket() spec.Document {
 	b.checkSettingNames(at, b.Pool.Bottlerocket)
 	b.checkOverlap(at, b.Pool.Bottlerocket, settings)
 	software.CheckTOML(at, b.Pool.Bottlerocket, b.report)
+	if b.EKSAddsCluster {
+		b.checkMergeable(at, b.Pool.Bottlerocket)
+	}
 	b.checkBottlerocketKubelet(at)
 	return spec.DocumentOver(b.Pool.Bottlerocket, settings)
 }

@@ -54,7 +54,7 @@ func Plan(n Node, report *diag.List) plan.EKSNode {
 	b.refuse("Butane is for "+distro.Titles(distro.Ignition), "butane")
 	b.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
 	if distro.Of(n.Role.OS).Format == distro.BottlerocketSettings {
-		return plan.EKSNode{Settings: b.bottlerocket(), SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest()}
+		return plan.EKSNode{Settings: b.bottlerocket(), Merged: n.EKSAddsCluster, SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest()}
 	}
 	b.refuse(fmt.Sprintf("these are Bottlerocket's settings; set os: %q", bottlerocketField), bottlerocketField)
 	return plan.EKSNode{NodeConfig: b.nodeConfig(), Config: b.config(), LargestAt: b.largest()}

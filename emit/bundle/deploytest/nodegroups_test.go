@@ -6,17 +6,22 @@ import "github.com/kac-project/kac/internal/manifest"
 
 // eksService has one cluster, with one managed node group.
 type eksService struct {
+	ownersCluster
 	deletionProtection bool
 	release            string
+	desiredSize        int
 	updateStatuses     []string // one for each look
 }
 
 func (a *account) describeCluster(call) answer {
+	if a.described != nil {
+		return reply(fields{"cluster": a.described})
+	}
 	return reply(fields{"cluster": fields{"deletionProtection": a.deletionProtection}})
 }
 
 func (a *account) describeNodeGroup(call) answer {
-	return reply(fields{"nodegroup": fields{"releaseVersion": a.release, "version": "1.35"}})
+	return reply(fields{"nodegroup": fields{"releaseVersion": a.release, "version": "1.35", "scalingConfig": fields{"desiredSize": a.desiredSize}}})
 }
 
 func (a *account) updateNodeGroup(c call) answer {

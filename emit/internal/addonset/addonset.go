@@ -60,6 +60,9 @@ func Of(p *plan.Plan) Set {
 		addons = append([]plan.Addon{*roles}, addons...)
 	}
 	set := Set{Files: map[string]string{Applier: scripts.Read("addons/" + Applier)}, Values: valuesOf(p, addons)}
+	if p.HasExistingEKS() {
+		set.Files[Applier] = scripts.GuestApplier()
+	}
 	for _, addon := range addons {
 		set.Files[addon.Name+".yaml"] = addon.Contents
 	}
@@ -84,7 +87,7 @@ func Of(p *plan.Plan) Set {
 	return set
 }
 
-func line(words ...string) string { return strings.Trim(strings.Join(words, " "), " ") }
+func line(words ...string) string { return strings.TrimRight(strings.Join(words, " "), " ") }
 
 // owned gives what several add-ons define alike to the last of them, unless an earlier one keeps it.
 func owned(addons []plan.Addon) (lines []string) {
