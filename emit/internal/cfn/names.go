@@ -1,6 +1,7 @@
 package cfn
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/kac-project/kac/internal/aws"
