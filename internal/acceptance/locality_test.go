@@ -104,10 +104,14 @@ func TestPoolEditsAreLocal(t *testing.T) {
 					l := edits[rapid.IntRange(0, 1<<20).Draw(r, "field")%len(edits)]
 					input = l.input(input, rapid.SampledFrom(l.values(m.onEKS())).Draw(r, l.name), true)
 				}
+				pool := asJSON(input["nodePools"].(object)["x"])
+				if strings.Contains(pool, `"managed":false`) && strings.Contains(pool, `"roleARN":`) {
+					return // An existing role may serve many pools, so its access entry stands beside the cluster.
+				}
 				if with, _ := folder.compile(input); with != nil {
 					compiled++
 					if strays := slices.DeleteFunc(changedFiles(without, with), own); len(strays) > 0 {
-						r.Fatalf("%v change with the pool %s", strays, asJSON(input["nodePools"].(object)["x"]))
+						r.Fatalf("%v change with the pool %s", strays, pool)
 					}
 					for _, stack := range without.Manifest.Stacks {
 						if !strings.Contains(asJSON(with.Manifest.Stacks), asJSON(stack)) {

@@ -1150,7 +1150,7 @@ refuse_second_device_plugin() {
 
 # No stack holds them, and only Karpenter ends them. So they go before it loses its role, or the nodes that it runs on.
 
-runs_karpenter() { [ -e "$work/stacks/$1.template" ] && deployed "$1" -e .Resources.KarpenterQueue >/dev/null; }
+runs_karpenter() { [ -e "$work/stacks/$1.template" ] && deployed "$1" -e '.Resources.KarpenterQueue and .Outputs.KarpenterInstanceProfile' >/dev/null; }
 
 # leave_karpenter is for a deployment that turns it off.
 leave_karpenter() {
@@ -1162,16 +1162,23 @@ leave_karpenter() {
   refuse_stranding
 }
 
-# retire_karpenter has it drain and end its machines. It fails if kubectl does.
+# retire_karpenter has it drain and end the machines of the classes that name the stack's instance profile. Other classes may
+# be another tool's. It fails if kubectl does.
 retire_karpenter() {
-  local known
-  [ -z "${KAC_LEAVE_KARPENTER:-}" ] || return 0
+  local known profile objects
   have kubectl && manifest -e .eks >/dev/null || return 1
   write_kubeconfig
   known=$(kubectl get --request-timeout 30s --ignore-not-found --output name customresourcedefinition/nodepools.karpenter.sh) || return 1
   [ -n "$known" ] || return 0
+  profile=$(output_of "$cluster-control-plane" KarpenterInstanceProfile) || return 1
+  objects=$(kubectl get nodepools.karpenter.sh,nodeclaims.karpenter.sh,ec2nodeclasses.karpenter.k8s.aws --output json | jq -r --arg profile "$profile" '
+    [.items[] | select(.spec.instanceProfile == $profile).metadata.name] as $classes | .items[]
+    | select(IN((.spec.template.spec // .spec).nodeClassRef.name // .metadata.name; $classes[]))
+    | "\(.kind).\(.apiVersion | split("/")[0])/\(.metadata.name)"') || return 1
+  [ -n "$objects" ] || return 0
   say "waiting for Karpenter to drain and end its machines"
-  kubectl delete nodepools.karpenter.sh,nodeclaims.karpenter.sh,ec2nodeclasses.karpenter.k8s.aws --all --timeout 20m
+  # shellcheck disable=SC2086 # each word is an object
+  kubectl delete --ignore-not-found --timeout 20m $objects
 }
 
 refuse_stranding() {
@@ -1183,8 +1190,8 @@ refuse_stranding() {
   if [ -n "${KAC_LEAVE_KARPENTER:-}" ]; then
     warn "Karpenter's machines run on, and cost money until you end them: $machines"
   else
-    die "Karpenter's machines would be left running. Delete its NodePools, and whatever makes them anew or keeps nodes from draining. If Karpenter" \
-      "no longer runs: aws ec2 terminate-instances --region $region --instance-ids $machines"
+    die "Karpenter's machines would be left running. Delete its NodePools, and whatever makes them anew or keeps nodes from draining. If they are" \
+      "another Karpenter's, set KAC_LEAVE_KARPENTER=yes. If none runs any more: aws ec2 terminate-instances --region $region --instance-ids $machines"
   fi
 }
 
@@ -1493,8 +1500,8 @@ destroy() {
 
   say "This deletes, in account $account, $region:$existing"
   say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
-  ! runs_karpenter "$cluster-control-plane" || [ -n "${KAC_LEAVE_KARPENTER:-}" ] || say "Karpenter's NodePools are deleted first, which ends its machines."
   if [ -z "$yes" ]; then
+    ! runs_karpenter "$cluster-control-plane" || say "Karpenter's NodePools are deleted too, which ends its machines."
     printf "Type the cluster's name to go on: "
     read -r answer || true
     [ "$answer" = "$cluster" ] || die "nothing was deleted; without a terminal, pass --yes"
