@@ -1156,7 +1156,8 @@ run_applier() {
   write_kubeconfig
   say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
   write_addon_result waiting
-  until KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
+  until refuse_second_device_plugin &&
+    KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
     if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
       write_addon_result failed
       cat "$work/words" >&2
@@ -1219,6 +1220,90 @@ plan_addons() {
     def steps: . as $rows | map(select(.[0] | IN("manifest", "release", "crds")) | (.[1] + ".yaml") as $file | . + [$rows[] | select(.[0] == "file" and .[2] == $file)]);
     ($departed[] | select(.[2] == "remove" or (.[2] == "data" and (["purge", .[1]] | IN($new[])))) | "add-on \(.[1]): \(.[3]) \(.[5:] | join(" ")) would be uninstalled"),
       (($new | steps) - (if $state == "applied" then $old | steps else [] end) | .[] | "add-on \(.[1]): would be applied")' --arg state "$state"
+}
+
+# --- Device plugins
+
+# kac adds one to a cluster whose pools need it, and cannot see what else was installed there. Two would take turns at the kubelet.
+
+# refuse_second_device_plugin leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
+refuse_second_device_plugin() {
+  local devices second
+  devices=$(jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)")
+  [ -n "$devices" ] || return 0
+  kubectl get daemonsets --all-namespaces --output json >"$work/daemons" 2>"$work/words" || return 1
+  second=$(jq -r --arg devices "$devices" '.items as $all | first($devices | split("\n")[] | . as $device
+    | select(any($all[]; .metadata.name == "kac-\($device)-device-plugin") | not)
+    | $all[] | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin")))
+    | "\(.metadata.namespace)/\(.metadata.name) runs already. Delete it, or keep it with addons: \($device)DevicePlugin: enabled: false")' "$work/daemons")
+  [ -n "$second" ] || return 0
+  say "the device plugin $second" >"$work/words"
+  write_addon_result failed
+  die "the stacks are deployed, but the add-ons are not: the device plugin $second"
+}
+
+# --- Karpenter's machines
+
+# No stack holds them, and only Karpenter ends them. So they go before it loses its role, or the nodes that it runs on.
+
+runs_karpenter() { [ -e "$work/stacks/$1.template" ] && deployed "$1" -e '.Resources.KarpenterQueue and .Outputs.KarpenterInstanceProfile' >/dev/null; }
+
+# leave_karpenter is for a deployment that turns it off.
+leave_karpenter() {
+  local stack=$cluster-control-plane
+  among "$stack" "$chosen" && runs_karpenter "$stack" || return 0
+  ! jq -e .Resources.KarpenterQueue "$(template_of "$stack")" >/dev/null || return 0
+  # A node class that is left would wait for ever for a controller with no role.
+  retire_karpenter || die "no stack was changed, as Karpenter's NodePools and node classes are not gone. Run again where kubectl reaches the cluster"
+  refuse_stranding
+}
+
+# retire_karpenter has it drain and end the machines of the classes that name the stack's instance profile. Other classes may
+# be another tool's. It fails if kubectl does.
+retire_karpenter() {
+  local known profile objects
+  have kubectl && manifest -e .eks >/dev/null || return 1
+  write_kubeconfig
+  known=$(kubectl get --request-timeout 30s --ignore-not-found --output name customresourcedefinition/nodepools.karpenter.sh) || return 1
+  [ -n "$known" ] || return 0
+  profile=$(output_of "$cluster-control-plane" KarpenterInstanceProfile) || return 1
+  objects=$(kubectl get nodepools.karpenter.sh,nodeclaims.karpenter.sh,ec2nodeclasses.karpenter.k8s.aws --output json | jq -r --arg profile "$profile" '
+    [.items[] | select(.spec.instanceProfile == $profile).metadata.name] as $classes | .items[]
+    | select(IN((.spec.template.spec // .spec).nodeClassRef.name // .metadata.name; $classes[]))
+    | "\(.kind).\(.apiVersion | split("/")[0])/\(.metadata.name)"') || return 1
+  [ -n "$objects" ] || return 0
+  say "waiting for Karpenter to drain and end its machines"
+  # shellcheck disable=SC2086 # each word is an object
+  kubectl delete --ignore-not-found --timeout 20m $objects
+}
+
+refuse_stranding() {
+  local machines
+  machines=$(call ec2 describe-instances --filters "Name=tag:eks:eks-cluster-name,Values=$cluster" Name=tag-key,Values=karpenter.sh/nodepool \
+    Name=instance-state-name,Values=pending,running,stopping,stopped | jq -r '[.Reservations[].Instances[].InstanceId] | join(" ")') ||
+    die "cannot ask EC2 for Karpenter's machines"
+  [ -n "$machines" ] || return 0
+  if [ -n "${KAC_LEAVE_KARPENTER:-}" ]; then
+    warn "Karpenter's machines run on, and cost money until you end them: $machines"
+  else
+    die "Karpenter's machines would be left running. Delete its NodePools, and whatever makes them anew or keeps nodes from draining. If they are" \
+      "another Karpenter's, set KAC_LEAVE_KARPENTER=yes. If none runs any more: aws ec2 terminate-instances --region $region --instance-ids $machines"
+  fi
+}
+
+karpenter_asked=''
+
+# clear_karpenter STACK comes before destroy deletes each stack. It looks a second time before the control plane goes: with
+# a NodePool left, Karpenter answers the loss of a pool with new machines.
+clear_karpenter() {
+  runs_karpenter "$cluster-control-plane" || return 0
+  if [ -z "$karpenter_asked" ]; then
+    karpenter_asked=yes
+    retire_karpenter || warn "kubectl has not deleted Karpenter's NodePools and node classes, so its launch templates may stay"
+    refuse_stranding
+  elif [ "$1" = "$cluster-control-plane" ]; then
+    refuse_stranding
+  fi
 }
 
 # --- Managed node groups
@@ -1462,6 +1547,7 @@ deploy() {
   check_credentials
   choose_images
 
+  leave_karpenter
   upload_all
   deploy_stacks "$(without "$bucket_stack" "$chosen")"
   save_outputs
@@ -1542,6 +1628,7 @@ destroy() {
     say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
   fi
   if [ -z "$yes" ]; then
+    ! runs_karpenter "$cluster-control-plane" || say "Karpenter's NodePools are deleted too, which ends its machines."
     printf "Type the cluster's name to go on: "
     read -r answer || true
     [ "$answer" = "$cluster" ] || die "nothing was deleted; without a terminal, pass --yes"
@@ -1549,6 +1636,7 @@ destroy() {
   : >"$work/kept"
   at_exit=list_kept # The list is shown after a failure too, as a later run cannot see the deleted stacks.
   for stack in $existing; do
+    clear_karpenter "$stack"
     retained "$stack" >"$work/keeping"
     describe "$stack"
     delete_stack "$stack"

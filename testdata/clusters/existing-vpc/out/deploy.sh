@@ -275,6 +275,99 @@ refuse_stuck() {
   esac
 }
 
+# --- An existing EKS cluster
+
+# Another tool owns the cluster. This part only reads it, and stops the run before its first write if the bundle does not fit.
+
+is_guest() { manifest -e .eks.existing >/dev/null; }
+
+# refuse_own_cluster STACK stops at a control plane that kac made under this name. Nothing acknowledges that.
+refuse_own_cluster() {
+  [ "$1" != "$(manifest '.eks.existing.stack // empty')" ] || deployed "$1" -e .Parameters.Endpoint >/dev/null ||
+    die "nothing was changed: $1 holds a control plane that kac made, and this bundle, with eks.existing, would delete it. Use the bundle that made it"
+}
+
+check_existing() {
+  local stack
+  is_guest || return 0
+  stack=$(manifest .eks.existing.stack)
+  [ ! -e "$work/stacks/$stack.template" ] || refuse_own_cluster "$stack"
+  call eks describe-cluster --name "$cluster" | jq .cluster >"$work/existing" || die "cannot read the EKS cluster $cluster in account $account, $region"
+  check_facts
+  check_claims
+  if manifest -e .eks.existing.needsOIDCProvider >/dev/null && ! cluster_has provider "$(issuer_host)"; then
+    die "nothing was changed: roles by IRSA need the cluster's issuer registered with IAM, and it is not. Set eks.oidcProvider to true"
+  fi
+  # The owner may run the agent from its chart.
+  if manifest -e .eks.existing.needsPodIdentityAgent >/dev/null && ! cluster_has add-on eks-pod-identity-agent; then
+    warn "the cluster lacks the add-on eks-pod-identity-agent, and without the agent pods get no role by Pod Identity. Name it in eks.addons"
+  fi
+}
+
+cluster_says() { jq -r "$@" "$work/existing"; }
+issuer_host() { cluster_says '.identity.oidc.issuer | ltrimstr("https://")'; }
+
+# check_facts lets the cluster be newer than the input says, so that the owner's upgrade stops no pipeline.
+check_facts() {
+  local runs stated
+  among "$(cluster_says .status)" 'ACTIVE UPDATING' || die "nothing was changed: the EKS cluster $cluster is $(cluster_says .status)"
+  manifest --slurpfile cluster "$work/existing" '.eks.existing.facts[] | . as $fact | ($cluster[0] | getpath($fact.path | split("."))) as $actual
+    | select($actual == null or (.value // $actual) != $actual) | "  \(.field): the cluster has \($actual // "none")"' >"$work/misfits"
+  [ ! -s "$work/misfits" ] || die "nothing was changed: the input does not describe the EKS cluster $cluster"$'\n'"$(cat "$work/misfits")"
+  runs=$(cluster_says .version) stated=$(manifest .eks.existing.version)
+  [ "${runs#*.}" -ge "${stated#*.}" ] || die "nothing was changed: the cluster runs Kubernetes $runs, and its owner must upgrade it before kubernetes.version can be $stated"
+  [ "$runs" = "$stated" ] || warn "the cluster runs Kubernetes $runs, and kubernetes.version is $stated. EKS creates managed node groups only at $runs"
+}
+
+# This prints what a template makes that a cluster can have only once.
+readonly claims='.Resources[] | .Type as $type | .Properties | {
+  "AWS::EKS::AccessEntry": "access-entry \(.PrincipalArn)", "AWS::EKS::Addon": "add-on \(.AddonName)",
+  "AWS::EKS::PodIdentityAssociation": "association \(.Namespace)/\(.ServiceAccount)", "AWS::IAM::OIDCProvider": "provider \(.Url)"
+}[$type // ""] // empty | sub("^provider .*Ref.*OIDCIssuer.*"; "provider \($issuer)")'
+
+# check_claims refuses what the cluster has, and no deployed stack of the bundle made.
+check_claims() {
+  local stack kind name issuer
+  issuer=$(issuer_host)
+  for stack in $surveyed; do
+    [ ! -e "$work/stacks/$stack.template" ] || deployed "$stack" --arg issuer "$issuer" "$claims"
+  done >"$work/held"
+  for stack in $chosen; do
+    jq -r --arg issuer "$issuer" "$claims" "$(template_of "$stack")"
+  done >"$work/claims"
+  : >"$work/taken"
+  while read -r kind name; do
+    grep -qxF "$kind $name" "$work/held" || ! cluster_has "$kind" "$name" || say "  $kind $name" >>"$work/taken"
+  done <"$work/claims"
+  [ ! -s "$work/taken" ] || die "nothing was changed: the cluster has these already. Take them out of the input, or have their owner remove them"$'\n'"$(cat "$work/taken")"
+}
+
+# cluster_has KIND NAME asks once for each kind.
+cluster_has() {
+  [ -e "$work/has-$1" ] || list_kind "$1" >"$work/has-$1" || die "cannot tell whether the cluster has the $1 $2"
+  grep -qxF "$2" "$work/has-$1"
+}
+
+list_kind() {
+  case $1 in
+    access-entry)
+      [ "$(cluster_says .accessConfig.authenticationMode)" != CONFIG_MAP ] ||
+        die "nothing was changed: the cluster takes no access entries, which people and pools with managed: false need. Its owner must set the authentication mode API_AND_CONFIG_MAP"
+      call eks list-access-entries --cluster-name "$cluster" | jq -r '.accessEntries[]'
+      ;;
+    add-on) call eks list-addons --cluster-name "$cluster" | jq -r '.addons[]' ;;
+    association) call eks list-pod-identity-associations --cluster-name "$cluster" | jq -r '.associations[] | "\(.namespace)/\(.serviceAccount)"' ;;
+    provider) call iam list-open-id-connect-providers | jq -r '.OpenIDConnectProviderList[].Arn | sub(".*:oidc-provider/"; "")' ;;
+  esac
+}
+
+# fact_parameters STACK prints the parameters that the stack takes from the cluster.
+fact_parameters() {
+  [ "$1" = "$(manifest '.eks.existing.stack // empty')" ] || return 0
+  manifest --slurpfile cluster "$work/existing" '.eks.existing.facts[] | select(.parameter) | . as $fact
+    | {ParameterKey: .parameter, ParameterValue: ($cluster[0] | getpath($fact.path | split(".")))}'
+}
+
 # --- Guards
 
 # Given a stack's deployed template, this prints each of $guards that the template $new breaks, with what breaks it.
@@ -300,6 +393,7 @@ readonly guard_rules='
       | select($check.unlessRetained and is_retained | not)
     end;
   . as $old | $guards[] | . as $guard | .checks[] | select((.stack // $stack) == $stack)
+  | select(all(.while[]?; . as $path | ($old | at($path)) == ($new[0] | at($path))))
   | subjects($old) as $subject | .paths[] as $path | ($subject.was | at($path)) as $was | ($subject.is | at($path)) as $is
   | select(breaks($was; $is)) | $guard | del(.checks)
   | .detail = $subject.name + if $subject.is then ": \($path): \($was | show) -> \($is | show)" else " is removed" end'
@@ -564,6 +658,8 @@ stored_template() {
 
 # write_request adds the rest of a stack's arguments to those in $work/template. They are JSON, so that tags need no escaping.
 write_request() {
+  fact_parameters "$1" >>"$work/stacks/$1.parameters"
+  keep_size "$1"
   manifest -a --arg name "$1" --slurpfile template "$work/template" --slurpfile parameters "$work/stacks/$1.parameters" --arg status "$status" --arg role "$service_role" '
     .stacks[] | select(.name == $name) | ($template | add) + {StackName: .name, Capabilities: .capabilities, Parameters: $parameters}
     + {Tags: (.tags | to_entries | map({Key: .key, Value: .value}))}
@@ -772,7 +868,7 @@ may_start() {
 
 start_stack() {
   local stack=$1 template
-  require_proxy "$stack"
+  ready_proxy "$stack"
   wait_for_own_stack "$stack"
   [ "$(mark "$stack")" = "$(cat "$work/stacks/$stack.surveyed")" ] || die "$stack was changed by someone else after this run had checked it; run again"
   if among "$status" 'ROLLBACK_COMPLETE ROLLBACK_FAILED'; then
@@ -1243,6 +1339,30 @@ refresh_node_groups() {
   done
 }
 
+# keep_size STACK adds the desired size of a deployed stack's group to its parameters. It asks at the last moment, as an autoscaler may be at work.
+keep_size() {
+  local stack=$1 name size
+  name=$(entry "$stack" '.desiredSize.parameter // empty')
+  [ -n "$name" ] && [ -e "$work/stacks/$stack.template" ] || return 0
+  entry "$stack" .desiredSize >"$work/size"
+  if deployed "$stack" -e --slurpfile new "$(template_of "$stack")" --slurpfile size "$work/size" \
+    '. as $old | all($size[0].resetBy[] | split("."); . as $path | ($old | getpath($path)) == ($new[0] | getpath($path)))' >/dev/null; then
+    size=$(described "$stack" --arg name "$name" '.Parameters[]? | select(.ParameterKey == $name).ParameterValue')
+  elif read_size "$stack" >"$work/present" 2>"$work/error"; then
+    size=$(jq --slurpfile size "$work/size" '[([., $size[0].min] | max), $size[0].max] | min' "$work/present")
+    say "$stack: its node group's desired size will be $size"
+  else
+    size=''
+    warn "$stack: its node group goes to its least size, as the present one cannot be read: $(cat "$work/error")"
+  fi
+  [ -z "$size" ] || jq -n --arg name "$name" --arg size "$size" '{ParameterKey: $name, ParameterValue: $size}' >>"$work/stacks/$stack.parameters"
+}
+
+read_size() {
+  local group
+  group=$(output_of "$1" NodegroupName) && call eks describe-nodegroup --cluster-name "$cluster" --nodegroup-name "$group" | jq -e .nodegroup.scalingConfig.desiredSize
+}
+
 # --- The proxy of EKS's own pods
 
 # A node is not Ready before aws-node has reached EC2, so its variables are set between the control plane and the pools.
@@ -1274,17 +1394,18 @@ leave_proxy() {
   done
 }
 
-# require_proxy STACK stops before a pool whose nodes may have no other way to EC2. A deployed pool of that kind shows that they have a way.
-require_proxy() {
+# ready_proxy STACK warns before a pool whose nodes may have no other way to EC2. A deployed pool of that kind shows that they have a way.
+# It does not stop: kac cannot see the routes and endpoints of an existing VPC.
+ready_proxy() {
   local pools pool
   pools=$(manifest '.eks.proxy.neededBy // [] | join(" ")')
-  among "$1" "$pools" && [ -z "${KAC_PROXY_OPTIONAL:-}" ] || return 0
+  among "$1" "$pools" || return 0
   for pool in $pools; do
     [ ! -e "$work/stacks/$pool.template" ] || return 0
   done
   [ -n "$proxy_api" ] || use_proxy "$cluster-control-plane" # --stack has left that one out
-  [ "$proxy_api" = reached ] || die "$1 is not begun: aws-node lacks the proxy, as $proxy_api, so no node would become Ready. Run again" \
-    "where kubectl reaches the cluster. If aws-node has another way to EC2, or you have set its variables, set KAC_PROXY_OPTIONAL=yes"
+  [ "${proxy_api:-reached}" = reached ] ||
+    warn "$1: aws-node lacks the proxy, as $proxy_api. Unless it has another way to EC2, no node becomes Ready before you set its variables"
 }
 
 # set_variables OBJECT CHANGE... leaves a mark in S3. Where that shows earlier variables, a failure may leave them stale, and ends the run.
@@ -1405,6 +1526,7 @@ prepare() {
   find_bucket
   survey
   say_deployed
+  check_existing
   find_removed
   find_destruction
   check_prerequisites
@@ -1494,12 +1616,17 @@ destroy() {
     wait_for_own_stack "$stack"
     [ "$status" != DELETE_COMPLETE ] || continue
     check_deletable "$stack"
+    refuse_own_cluster "$stack"
     existing="$existing $stack"
   done
   [ -n "$existing" ] || { say "$cluster has no stacks in account $account, $region" && return; }
 
   say "This deletes, in account $account, $region:$existing"
-  say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
+  if is_guest; then
+    say "The EKS cluster stays, as do the manifests and charts that kac applied. Move the pods off the pools first."
+  else
+    say "Delete the cluster's LoadBalancer Services and Ingresses first: their load balancers would stay, and block the VPC."
+  fi
   if [ -z "$yes" ]; then
     ! runs_karpenter "$cluster-control-plane" || say "Karpenter's NodePools are deleted too, which ends its machines."
     printf "Type the cluster's name to go on: "
@@ -1515,7 +1642,7 @@ destroy() {
     delete_stack "$stack"
     cat "$work/keeping" >>"$work/kept"
   done
-  say "$cluster is destroyed."
+  if is_guest; then say "The stacks are deleted, and the EKS cluster $cluster stays."; else say "$cluster is destroyed."; fi
 }
 
 list_kept() {

@@ -145,7 +145,11 @@ write_files:
       fi
       if in_stack && [[ $KAC_DUTIES != etcd ]]; then systemctl start kac-drain.service; fi
       mount_disks
-      have_credentials || patiently "the credentials" fetch_credentials
+      if have_credentials; then
+        (flock 9 && fetch_credentials) 9>"$RUN/refresh.lock" || say "starting with the credentials that the machine has"
+      else
+        patiently "the credentials" fetch_credentials
+      fi
       systemctl start kac-refresh.timer kac-watch.service
       install_downloads
       for duty in $KAC_DUTIES; do "${duty}_start"; done

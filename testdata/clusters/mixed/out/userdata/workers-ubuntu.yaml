@@ -188,7 +188,11 @@ write_files:
       fi
       if in_stack && [[ $KAC_DUTIES != etcd ]]; then systemctl start kac-drain.service; fi
       mount_disks
-      have_credentials || patiently "the credentials" fetch_credentials
+      if have_credentials; then
+        (flock 9 && fetch_credentials) 9>"$RUN/refresh.lock" || say "starting with the credentials that the machine has"
+      else
+        patiently "the credentials" fetch_credentials
+      fi
       systemctl start kac-refresh.timer kac-watch.service
       install_downloads
       for duty in $KAC_DUTIES; do "${duty}_start"; done
@@ -301,6 +305,7 @@ write_files:
       grep -qs -e serverTLSBootstrap -e rotate-server-certificates /etc/kac/kubelet.{yaml,flags} || rm -f "$SERVING_CERTIFICATE"
       mapfile -t flags </etc/kac/kubelet.flags
       if [[ -n ${KAC_PROVIDER_ID:-} ]]; then flags+=("--provider-id=$KAC_PROVIDER_ID"); else flags+=(--cloud-provider=); fi
+      if [[ -n ${KAC_DUAL_STACK:-} ]]; then KAC_NODE_IP+=,$(imds ipv6); fi
       exec kubelet "--hostname-override=$KAC_NODE_NAME" "--node-ip=$KAC_NODE_IP" "${flags[@]}"
   - path: /opt/kac/bin/watch
     permissions: "0755"
