@@ -2,6 +2,7 @@ package ekstest
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -103,7 +104,8 @@ func TestWhatAGuestMayNotSet(t *testing.T) {
 	guest := example(t, "eks-existing")
 	line := strings.Count(guest, "\n") + 1
 	for input, want := range map[string]string{
-		`eks: logs: ["api"]`:                                     "error: eks.logs: with eks.existing",
+		`eks: logs: ["api"]`: "error: eks.logs: with eks.existing",
+		`network: subnets: p: {id: "subnet-0a1b2c3d4e5f60719", zone: "us-east-2a", cidr: "192.168.0.0/19", kind: "pod"}`: "error: network.subnets.p.kind: with eks.existing",
 		`eks: publicAccess: true`:                                "error: eks.publicAccess: with eks.existing",
 		`eks: creatorIsAdmin: false`:                             "error: eks.creatorIsAdmin: with eks.existing",
 		`eks: autoMode: {}`:                                      "error: eks.autoMode: with eks.existing",
@@ -133,5 +135,12 @@ func TestWhatAGuestMayNotSet(t *testing.T) {
 	_, faults := clustertest.Compile(t, base+"eks: existing: {}")
 	if said := faults.String(); len(faults) != 2 || !strings.Contains(said, "set network.vpcID") || !strings.Contains(said, "set network.serviceCIDR") {
 		t.Errorf("a guest without its network gives\n%s", said)
+	}
+}
+
+func TestAnExistingClusterWithIPv6IsRefused(t *testing.T) {
+	_, faults := clustertest.Compile(t, guest+`network: ipFamily: "ipv6"`)
+	if !strings.Contains(fmt.Sprint(faults), "error: network.ipFamily: with eks.existing") {
+		t.Errorf("got %s", faults)
 	}
 }

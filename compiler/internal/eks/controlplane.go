@@ -29,9 +29,7 @@ const (
 func (c *cluster) planControlPlane() {
 	s := c.spec.EKS
 	c.checkVersion(diag.At("kubernetes", "version"), c.spec.Kubernetes.Version)
-	if !c.isIPv6() {
-		c.checkServiceRange()
-	}
+	c.checkServiceRange()
 	c.plan.EKS = &plan.EKS{
 		Subnets:            c.controlPlaneSubnets(),
 		Logs:               sorted.Copy(s.Logs),
@@ -85,6 +83,9 @@ func isPrivateRange(cidr netip.Prefix) bool {
 }
 
 func (c *cluster) checkServiceRange() {
+	if c.isIPv6() { // EKS chooses that range.
+		return
+	}
 	n := c.plan.Network
 	if bits := n.ServiceCIDR.Bits(); bits > smallestServicePrefix && bits <= network.SmallestServicePrefix {
 		c.report.Errorf(network.Field("serviceCIDR"), "EKS takes a service range from /%d to /%d, and this is a /%d", network.LargestServicePrefix, smallestServicePrefix, bits)

@@ -24,6 +24,13 @@ func (c *cluster) planPodSubnets(addons map[string]spec.EKSAddon) {
 		return
 	}
 	subnets := c.choosePodSubnets()
+	if e.Existing != nil {
+		if subnets != nil {
+			c.report.Errorf(c.podSubnetField(subnets[0]), "with eks.existing the owner's VPC CNI chooses the pods' subnets").
+				WithHint("leave them out; if it uses custom networking, set the pools' kubelet.config.maxPods")
+		}
+		return
+	}
 	cni, listed := addons[vpcCNIAddon]
 	if !listed && !e.PreinstalledAddons {
 		if subnets != nil {
