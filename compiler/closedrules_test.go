@@ -43,6 +43,8 @@ func TestAClusterWithNoWayOut(t *testing.T) {
 			machines: registryMirrors: "ghcr.io": ["https://r.example.com"], addons: cloudController: image: "r.example.com/ccm:1"
 			plugins: p: manifests: m: objects: [{apiVersion: "v1", kind: "Pod", metadata: name: "a", spec: containers: [
 				{name: "a", image: "busybox"}, {name: "b", image: "111122223333.dkr.ecr.us-east-1.amazonaws.com/b"}, {name: "c", image: "111122223333.dkr.ecr.us-west-2.amazonaws.com/c"}]}]`,
+			"warning: plugins.p.manifests.m: its images are in 111122223333.dkr.ecr.us-east-1.amazonaws.com, and there is no login",
+			"warning: plugins.p.manifests.m: its images are in 111122223333.dkr.ecr.us-west-2.amazonaws.com, and there is no login",
 			"warning: plugins.p.manifests.m: " + nodesClosed + "no mirror of 111122223333.dkr.ecr.us-east-1.amazonaws.com, docker.io"},
 		rule{closed + `nodePools: a: registryMirrors: "_default": []`, "network.nat: " + nodesClosed + "no mirror of registry.k8s.io"},
 		rule{closed + `nodePools: a: os: "debian"`, "warning: network.nat: " + nodesClosed + "need apt if their image lacks iptables"},

@@ -34,6 +34,8 @@ func (b *builder) spareOwners() {
 	if !b.plan.HasExistingEKS() {
 		return
 	}
+	facts := b.plan.EKS.Existing.Facts
+	group := facts[slices.IndexFunc(facts, func(f plan.ClusterFact) bool { return f.Output == plan.EKSSecurityGroupOutput })].Value
 	for _, s := range b.stacks {
 		for _, id := range sorted.Keys(s.Template.Resources) {
 			resource := s.Template.Resources[id]
@@ -41,14 +43,15 @@ func (b *builder) spareOwners() {
 			if resource.Override != nil {
 				at = resource.Override.At
 			}
-			if harm := harmToOwners(resource); harm != "" {
+			if harm := harmToOwners(resource, group); harm != "" {
 				b.report.Errorf(at, "with eks.existing the bundle leaves the owner's cluster as it is, and this %s", harm)
 			}
 		}
 	}
 }
 
-func harmToOwners(resource *cfn.Resource) string {
+// harmToOwners is given the ID of the cluster's security group, if the input states it.
+func harmToOwners(resource *cfn.Resource, groupID string) string {
 	properties := resource.Properties
 	switch resource.Type {
 	case "AWS::EKS::Cluster", "AWS::EKS::IdentityProviderConfig", "AWS::EKS::FargateProfile":
@@ -63,7 +66,8 @@ func harmToOwners(resource *cfn.Resource) string {
 		}
 	case "AWS::EC2::SecurityGroupIngress", "AWS::EC2::SecurityGroupEgress":
 		group, _ := properties["GroupId"].(cfn.Object)
-		if export, _ := group["Fn::ImportValue"].(string); group["Ref"] == plan.EKSSecurityGroupOutput || strings.HasSuffix(export, "-"+plan.ControlPlaneStack+":"+plan.EKSSecurityGroupOutput) {
+		written := groupID != "" && alike(properties["GroupId"], groupID)
+		if export, _ := group["Fn::ImportValue"].(string); written || group["Ref"] == plan.EKSSecurityGroupOutput || strings.HasSuffix(export, "-"+plan.ControlPlaneStack+":"+plan.EKSSecurityGroupOutput) {
 			return "is a rule in its security group"
 		}
 	}

@@ -125,6 +125,9 @@ func TestWhatAGuestMayNotSet(t *testing.T) {
 		plugin + `{Type: "AWS::EKS::Addon", Properties: {ClusterName: "shop", AddonName: "coredns", PreserveOnDelete: true}}`:                                                     "error: plugins.p.stacks.controlPlane.resources.R: with eks.existing",
 		plugin + `{Type: "AWS::EKS::IdentityProviderConfig", Properties: {ClusterName: "shop", Type: "oidc"}}`:                                                                    "error: plugins.p.stacks.controlPlane.resources.R: with eks.existing",
 		plugin + `{Type: "AWS::EC2::SecurityGroupIngress", Properties: {IpProtocol: "-1", CidrIp: "10.0.0.0/8", GroupId: "Fn::ImportValue": "shop-control-plane:SecurityGroup"}}`: "error: plugins.p.stacks.controlPlane.resources.R: with eks.existing",
+
+		`eks: existing: securityGroupID: "sg-0c0c0c0c", ` + plugin + `{Type: "AWS::EC2::SecurityGroupEgress", Properties: {IpProtocol: "-1", CidrIp: "10.0.0.0/8", GroupId: "sg-0c0c0c0c"}}`: "error: plugins.p.stacks.controlPlane.resources.R: with eks.existing",
+		`addons: karpenter: nodes: iam: {roleARN: ` + role + `, instanceProfileARN: "arn:aws:iam::111122223333:instance-profile/x"}`:                                                         "error: addons.karpenter.nodes.iam.instanceProfileARN: with eks.existing",
 	} {
 		_, faults := clustertest.Compile(t, guest+input)
 		if len(faults) != 1 || !strings.HasPrefix(string(faults[0].Severity)+": "+faults[0].Summary(), want) || faults[0].Position.Line != line {
@@ -140,7 +143,7 @@ func TestWhatAGuestMayNotSet(t *testing.T) {
 
 func TestAnExistingClusterWithIPv6IsRefused(t *testing.T) {
 	_, faults := clustertest.Compile(t, guest+`network: ipFamily: "ipv6"`)
-	if !strings.Contains(fmt.Sprint(faults), "error: network.ipFamily: with eks.existing") {
+	if !strings.Contains(fmt.Sprint(faults), "with eks.existing kac serves only IPv4") {
 		t.Errorf("got %s", faults)
 	}
 }

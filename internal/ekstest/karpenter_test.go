@@ -11,6 +11,7 @@ import (
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/artifacts"
 	"github.com/kac-project/kac/internal/clustertest"
+	"github.com/kac-project/kac/internal/diag"
 )
 
 const withKarpenter = "nodePools: system: count: 2\naddons: karpenter: {}\n"
@@ -217,4 +218,18 @@ func TestKarpenterFaults(t *testing.T) {
 		class + `amiFamily: "Custom"`:                                 inClass + "amiFamily: kac writes the class's user data",
 		class + `userData: "a", proxy: https: "http://a.example.com"`: "warning: addons.karpenter.nodeClasses.a.userData: this takes the place",
 	})
+}
+
+func TestKarpenterIsToldOfPrefixes(t *testing.T) {
+	for more, want := range map[string]bool{
+		``:                          false,
+		`network: ipFamily: "ipv6"`: true,
+		`eks: addons: "vpc-cni": configuration: env: ENABLE_PREFIX_DELEGATION: "true"`:              true,
+		`network: ipFamily: "ipv6", addons: karpenter: nodeClasses: default: kubelet: maxPods: 110`: false,
+	} {
+		_, faults := clustertest.Compile(t, base+withKarpenter+"\n"+more)
+		if warned := slices.ContainsFunc(faults, func(f *diag.Diagnostic) bool { return strings.Contains(f.Message, "whole prefixes") }); warned != want {
+			t.Errorf("with %q: %s", more, faults)
+		}
+	}
 }

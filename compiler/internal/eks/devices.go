@@ -58,7 +58,7 @@ func (c *cluster) briefAddons() map[string]spec.Briefing {
 		"neuronDevicePlugin": brief(spec.Neuron, otherNeuronPlugin),
 		"efaDevicePlugin":    {Needed: c.unlessInstalled(efa || k.On() && karpenter.Labels(k, efaLabel, "true"), otherEFAPlugin)},
 		karpenterAddon:       c.briefKarpenter(),
-		"nodeDrainer":        {Facts: spec.Document{"karpenter": k.On()}},
+		"nodeDrainer":        {Facts: spec.Document{"karpenter": k.On() || c.spec.EKS.Existing != nil}},
 	}
 }
 

@@ -78,11 +78,17 @@ func (c *cluster) planKarpenterMachines(r *role.Role, s *spec.Karpenter) {
 
 	if profile := r.IAM.InstanceProfileARN; profile != "" {
 		at := r.At("iam", "instanceProfileARN")
-		if _, exported := profile.Export(); exported {
+		if c.plan.HasExistingEKS() {
+			c.report.Errorf(at, "with eks.existing the profile may be that of the owner's node classes, which kac would delete with its own").WithHint("give only roleARN")
+		} else if _, exported := profile.Export(); exported {
 			c.report.Errorf(at, "Karpenter takes a profile by its name, which kac cannot read from an export").WithHint("write the ARN")
 		} else if r.IAM.RoleARN == "" && c.givenOnManagedPool(r, pool) {
 			c.refuseProfileWithoutRole(r)
 		}
+	}
+	if c.delegatesPrefixes() && r.Kubelet.Config["maxPods"] == nil && spec.ValueAt(s.NodeClasses["default"], diag.At("kubelet", "maxPods")) == nil {
+		c.report.Warnf(karpenter.Field(), "the VPC CNI gives nodes whole prefixes, but Karpenter limits their pods as if it gave single addresses").
+			WithHint("set nodeClasses.default.kubelet.maxPods, such as to %d", mostPodsOfSmall)
 	}
 	if r.SSH.KeyName != "" {
 		c.report.Warnf(r.At("ssh", "keyName"), "Karpenter gives its machines no key pair").WithHint("use ssh.authorizedKeys")

@@ -64,6 +64,6 @@ func (c *converter) launchTemplate(g group) {
 	}
 	// They reach only the node group, since the template tags the machines.
 	c.patchPool(g, "Nodegroup").At("Tags").TextMap(g.Get("tags"))
-	n.Warnf("kac cannot read the template: its security groups and any user data that names a cluster must be those of the new one").
+	n.Warnf("kac cannot read the template: its security groups and any user data that names a cluster must fit the cluster that the pool joins").
 		WithHint("set launchTemplate.hasImage if it names an image; otherwise the pool's instanceType chooses EKS's image for it")
 }

@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/source"
 )
+
+const staysEksctls = "it stays eksctl's, and the cluster keeps it"
 
 // guest converts for a cluster that runs, and stays eksctl's. The names of the stack and its outputs are those of
 // eksctl-io/eksctl, pkg/cfn/manager/cluster.go and pkg/cfn/outputs/api.go.
@@ -40,7 +43,14 @@ func ConvertExisting(d *source.Document, deployed *Deployed) *draft.Value {
 	if shared := g.output("SharedNodeSecurityGroup"); !hasRules && c.cluster.Has("nodePools") && shared != "" {
 		draft.SetAll(c.cluster.At("machines", "securityGroupIDs"), []string{shared}, top.Get("vpc"))
 	}
-	top.Get("vpc").MarkHandled()
+	g.leaveDevicePlugins()
+	for _, n := range top.Get("vpc").Entries() {
+		if slices.Contains(strings.Fields("id cidr subnets managesharednodesecuritygrouprules"), strings.ToLower(n.Key())) {
+			n.MarkHandled()
+		} else {
+			n.Omit(staysEksctls)
+		}
+	}
 	top.ReportUnhandled()
 	return c.cluster
 }
@@ -184,10 +194,14 @@ func (g guest) leaveToEksctl() {
 	for key := range strings.FieldsSeq("apiVersion kind availabilityZones") {
 		g.top.Get(key).MarkHandled()
 	}
+	if oidc := g.top.Get("iam", "withOIDC"); oidc.Bool(false) {
+		oidc.Warnf("under eksctl the VPC CNI has a role of its own, but the new pools' roles have its policy too").
+			WithHint("for a role that kac does not change, set a pool's iam.roleARN")
+	}
 	converted := strings.Fields("apiversion kind metadata vpc availabilityzones kubernetesnetworkconfig nodegroups managednodegroups")
 	for _, n := range g.top.Entries() {
 		if !slices.Contains(converted, strings.ToLower(n.Key())) {
-			n.Omit("it stays eksctl's, and the cluster keeps it")
+			n.Omit(staysEksctls)
 		}
 	}
 	for _, group := range g.allGroups() {
@@ -197,6 +211,28 @@ func (g guest) leaveToEksctl() {
 		}
 		for key := range strings.FieldsSeq("autoScaler awsLoadBalancerController albIngress ebs efs") {
 			iam.Get("withAddonPolicies", key).Omit("kac installs no second controller. If the running one uses its node's role, give it one in serviceAccounts before it moves")
+		}
+	}
+}
+
+// leaveDevicePlugins turns kac's off for the groups that eksctl has installed its own for. Those run on the new nodes too.
+func (g guest) leaveDevicePlugins() {
+	leave := func(device string, cause *source.Node) {
+		if addon := device + "DevicePlugin"; !g.cluster.At("addons").Has(addon) {
+			draft.Set(g.cluster.At("addons", addon, "enabled"), false, cause)
+			cause.Warnf("eksctl has installed a device plugin for this, so addons.%s is turned off", addon).WithHint("turn it on if the cluster runs none")
+		}
+	}
+	for _, group := range g.allGroups() {
+		if efa := group.Get("efaEnabled"); efa.Bool(false) {
+			leave("efa", efa)
+		}
+		for _, n := range slices.Concat([]*source.Node{group.Get("instanceType")}, group.Get("instanceTypes").Items(), group.Get("instancesDistribution", "instanceTypes").Items()) {
+			if hardware, _ := aws.InstanceTypeOf(n.Text()); hardware.GPUVendor == string(spec.NVIDIA) {
+				leave("nvidia", n)
+			} else if strings.HasPrefix(n.Text(), "inf") || strings.HasPrefix(n.Text(), "trn") {
+				leave("neuron", n)
+			}
 		}
 	}
 }

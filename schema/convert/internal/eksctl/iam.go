@@ -196,7 +196,7 @@ func (c *converter) onlyListedPolicies(g group, list *source.Node) {
 	if g.managed && !lists("AmazonEC2ContainerRegistryPullOnly", "AmazonEC2ContainerRegistryReadOnly", "AmazonEC2ContainerRegistryPowerUser") {
 		added = append(added, "AmazonEC2ContainerRegistryPullOnly")
 	}
-	if cni := c.eks.At("addons", vpcCNI); !cni.Empty() && !cni.Has("iam") && !c.describesAccount(addonAccounts[vpcCNI]) && !lists("AmazonEKS_CNI_Policy") {
+	if cni := c.eks.At("addons", vpcCNI); (!c.isNewCluster || !cni.Empty() && !cni.Has("iam") && !c.describesAccount(addonAccounts[vpcCNI])) && !lists("AmazonEKS_CNI_Policy") {
 		added = append(added, "the VPC CNI's policy")
 	}
 	if added != nil {
