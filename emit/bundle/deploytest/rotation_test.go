@@ -240,7 +240,7 @@ var historyMutations = []shelltest.Mutation{
 	{Old: `any($trail[]; . > $from)`, New: `false`, CaughtBy: "ca 0 back waits after " + switched + ", ca 1 back"},
 	{Old: `$has + {history: $has.history}`, New: `$has`, CaughtBy: "a machine has no history"},
 	{Old: `capture("^[^:]*:(?<id>`, New: `capture("^.*AROA:(?<id>`, CaughtBy: "one machine's report is not another's"},
-	{Old: `pending,running,stopping,stopped`, New: `pending,running`, CaughtBy: "a stopped machine of a removed pool"},
+	{Old: `-*" Name=instance-state-name,Values=pending,running,stopping,stopped`, New: `-*" Name=instance-state-name,Values=pending,running`, CaughtBy: "a stopped machine of a removed pool"},
 	{Old: ` && accepts "$2" "$1"`, New: ``, CaughtBy: "a switch that drops the encryption key in use"},
 	{Old: `among "${name%%.*}" "$moving"`, New: `[ -n "$moving" ]`, CaughtBy: "a step frees only its own key"},
 }
