@@ -142,7 +142,7 @@ func TestWhatAGuestMayNotSet(t *testing.T) {
 }
 
 func TestAnExistingClusterWithIPv6IsRefused(t *testing.T) {
-	_, faults := clustertest.Compile(t, guest+`network: ipFamily: "ipv6"`)
+	_, faults := clustertest.Compile(t, example(t, "eks-existing")+`network: ipFamily: "ipv6"`)
 	if !strings.Contains(fmt.Sprint(faults), "with eks.existing kac serves only IPv4") {
 		t.Errorf("got %s", faults)
 	}
