@@ -26,7 +26,7 @@ func (b *Builder) checkAddonsInECR() {
 			b.report.Warnf(at, "the chart %s is in ECR, for which the controllers have no login", r.Chart).WithHint("set controllers.pullFromECR")
 		}
 		// A pod network has pods on every node. Where other pods go is not known, so one node that can pull is enough.
-		nodes, everywhere := b.nodes, builtIn && at[1] == string(b.spec.Network.CNI)
+		nodes, everywhere := b.nodes, builtIn && at[1] == b.spec.Network.CNI
 		if addon.Needed && !everywhere && b.controllers != nil {
 			nodes = []*role.Role{b.controllers}
 		}
