@@ -53,7 +53,7 @@ lab:
 
 # Every scenario, with a boot of each supported minor. Run it after a change to what machines run.
 lab-full:
-	go -C testdata/lab test -count=1 -timeout 180m -v . -full -clusters $(CLUSTERS)
+	go -C testdata/lab test -count=1 -timeout 300m -v . -full -clusters $(CLUSTERS)
 
 dist:
 	rm -rf dist

@@ -45,6 +45,7 @@ var guestTable = table{
 		{Name: "a chart with the owner's CRD", Files: list(ownRelease, releaseR), Status: 1, Err: notOurs, Never: calls{anyApply, helmUpgrade},
 			Answers: slices.Concat(withCRDs, answers{says("kubectl * get CustomResourceDefinition.apiextensions.k8s.io/d --namespace default *", byOthers)})},
 		{Name: "a role in the owner's namespace", Files: list(rolesOfSet...), Answers: answers{live("n", byOthers)}, Calls: calls{writes("inventory", "own *roles foreign Namespace*"), applyFile}},
+		{Name: "an IAM role is no Role of Kubernetes", Files: list(rolesOfSet...), Calls: calls{applyFile}, Never: calls{"kubectl * get role/*"}},
 		{Name: "a manifest that then defines it", Files: list(ownSpace, manifestA), Answers: answers{inventory("own _roles foreign Namespace default n"), live("n", byNobody)},
 			Status: 1, Err: notOurs, Never: anyWrite},
 		{Name: "a role for the owner's service account", Files: list(rolesOfSet...), Answers: answers{live("sa", byRelease)}, Status: 1, Err: notOurs, Never: anyWrite},
