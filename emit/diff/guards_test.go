@@ -38,7 +38,7 @@ const refusedByAWS = "AWS refuses it, and the stack rolls back"
 
 func TestEveryDestructiveCodeHasAGuardOrAReason(t *testing.T) {
 	guarded := map[string]bool{}
-	for _, guard := range slices.Concat(render(t).Manifest.Guards, render(t, onEKS).Manifest.Guards) {
+	for _, guard := range slices.Concat(render(t).Manifest.Guards, render(t, onEKS).Manifest.Guards, render(t, onEKS, withKarpenter).Manifest.Guards) {
 		guarded[guard.Code] = true
 	}
 	for _, code := range hazard.DestructiveCodes() {

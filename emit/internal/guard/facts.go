@@ -10,8 +10,8 @@ import (
 // facts is where a template keeps what its resources do not show. Deployed stacks are read by these names, so they never change.
 const facts = "Metadata.kac."
 
-// ownBucket stands for a bucket that kac makes, whose name only a deployment knows.
-const ownBucket = "kac's own"
+// kacsOwn stands for a bucket or a role that kac makes, whose name only a deployment knows.
+const kacsOwn = "kac's own"
 
 // Record writes into the templates what their machines' configs hold. CloudFormation ignores an update of Metadata alone,
 // so a fact stands only in a stack whose machines it replaces. It is then deployed, and rolled back, along with them.
@@ -21,9 +21,11 @@ func Record(p *plan.Plan, stacks []*cfn.Stack) {
 		switch {
 		case s.Base == plan.EtcdStack:
 			bucket, _ := p.Bucket.Literal()
-			recorded = cfn.Object{"bucket": cmp.Or(bucket, ownBucket), "etcdCount": len(p.Etcd.Members), "etcdVersion": string(p.Etcd.Version)}
+			recorded = cfn.Object{"bucket": cmp.Or(bucket, kacsOwn), "etcdCount": len(p.Etcd.Members), "etcdVersion": string(p.Etcd.Version)}
 		case s.Base == plan.ControlPlaneStack && p.Controllers != nil:
 			recorded = controllerFacts(p)
+		case s.Base == plan.ControlPlaneStack && p.Karpenter != nil: // Another role changes the controller's policy too.
+			recorded = cfn.Object{karpenterRoleFact: existingRole(p.Karpenter.IAM.ExistingRole)}
 		default:
 			continue
 		}
@@ -52,8 +54,18 @@ func controllerFacts(p *plan.Plan) cfn.Object {
 		if host, known := p.Issuer.Host.Literal(); known {
 			recorded["issuer"] = "https://" + host
 		} else {
-			recorded["issuerBucket"] = ownBucket
+			recorded["issuerBucket"] = kacsOwn
 		}
 	}
 	return recorded
+}
+
+// existingRole spells a role as the input does.
+func existingRole(role plan.Value) string {
+	if role == nil {
+		return kacsOwn
+	} else if arn, written := role.Literal(); written {
+		return arn
+	}
+	return "export:" + role[0].Name
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/kac-project/kac/internal/spec"
 )
 
-// Replacing returns the paths in a template at which a change replaces the resource.
+// Replacing returns the paths in a template at which a change replaces the resource. The first is that of its type.
 func Replacing(id, resourceType string) []string {
 	paths := []string{"Resources." + id + ".Type"}
 	for _, property := range replacingPaths(resourceType) {
@@ -22,7 +22,7 @@ func Replacing(id, resourceType string) []string {
 func (b builder) nodeEntries() {
 	p := b.plan
 	for _, pool := range p.Pools {
-		switch arn, written := pool.IAM.ExistingRole.Literal(); {
+		switch {
 		case !pool.IAM.Existing():
 			ofOtherKind := "Nodegroup"
 			if pool.EKS.Managed {
@@ -32,9 +32,7 @@ func (b builder) nodeEntries() {
 			flip.While = Replacing("Role", "AWS::IAM::Role")
 			b.add(hazard.AccessEntryClash, flip)
 		case pool.EKS.Managed:
-			if !written {
-				arn = "export:" + pool.IAM.ExistingRole[0].Name
-			}
+			arn := existingRole(pool.IAM.ExistingRole)
 			b.add(hazard.AccessEntryClash, check(p, plan.ControlPlaneStack, manifest.Kept, "", "Resources."+cloudformation.AccessEntryID(spec.ID(arn))+".Type"))
 		}
 	}
