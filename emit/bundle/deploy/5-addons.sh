@@ -68,7 +68,9 @@ write_kubeconfig() {
       args: ["eks", "get-token", "--output", "json", "--cluster-name", .cluster, "--region", .region]}}}]}' >"$KUBECONFIG")
 }
 
-has_addons() { grep -Eq '^(manifest|release|crds|purge) ' "$bundle/$(manifest .addonSet.list)"; }
+count_addon_steps() { grep -Ec '^(manifest|release|crds|purge) ' "$bundle/$(manifest .addonSet.list)"; }
+
+has_addons() { count_addon_steps >/dev/null; }
 
 # sets_prefix prints where the bucket keeps each list that was ever deployed, under its hash.
 sets_prefix() { manifest '.addonSet.list as $list | .assets[]? | select(.file == $list).key | rtrimstr(split("/")[-1])'; }
@@ -87,16 +89,16 @@ mark_for_adoption() {
 # A result in S3 is the sign that the cluster may hold add-ons. Without one, a bundle that has none needs no kubectl.
 run_applier() {
   local waited=0 pause=0 adopt
-  if ! has_addons; then
+  if has_only_device_plugins; then
     read_addon_result
-    [ -s "$work/result" ] || return 0
+    [ -s "$work/result" ] || { has_addons && reaches_devices; } || return 0
   fi
   adopt=$(list_keys "$cluster/addons/adopt")
   need kubectl
   write_kubeconfig
   say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
   write_addon_result waiting
-  until refuse_second_device_plugin &&
+  until yield_devices &&
     KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
     if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
       write_addon_result failed

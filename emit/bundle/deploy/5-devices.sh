@@ -1,19 +1,33 @@
 # --- Device plugins
 
-# kac adds one to a cluster whose pools need it, and cannot see what else was installed there. Two would take turns at the kubelet.
+# kac adds one to a cluster whose pools need it, and cannot see what else was installed there. The input need not name it,
+# so neither a plugin of the user's nor a pipeline with no way to the cluster fails the deployment.
 
-# refuse_second_device_plugin leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
-refuse_second_device_plugin() {
-  local devices second
-  devices=$(jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)")
-  [ -n "$devices" ] || return 0
-  kubectl get daemonsets --all-namespaces --output json >"$work/daemons" 2>"$work/words" || return 1
-  second=$(jq -r --arg devices "$devices" '.items as $all | first($devices | split("\n")[] | . as $device
-    | select(any($all[]; .metadata.name == "kac-\($device)-device-plugin") | not)
-    | $all[] | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin")))
-    | "\(.metadata.namespace)/\(.metadata.name) runs already. Delete it, or keep it with addons: \($device)DevicePlugin: enabled: false")' "$work/daemons")
-  [ -n "$second" ] || return 0
-  say "the device plugin $second" >"$work/words"
-  write_addon_result failed
-  die "the stacks are deployed, but the add-ons are not: the device plugin $second"
+bundled_devices() { jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)"; }
+
+# It is true of a bundle without add-ons too.
+has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc -l)" ]; }
+
+list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
+
+reaches_devices() {
+  have kubectl && write_kubeconfig && list_daemons && return
+  warn "the device plugins are not installed, as kubectl is missing or has failed. Run again where it reaches the cluster, or turn them off under addons"
+  return 1
+}
+
+# yield_devices takes kac's plugin out of this run's list if another offers the device, as two would take turns at the kubelet.
+# It leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
+yield_devices() {
+  local device other list
+  list=$bundle/$(manifest .addonSet.list)
+  for device in $(bundled_devices); do
+    list_daemons || return
+    other=$(jq -r --arg device "$device" 'first(.items | select(any(.metadata.name == "kac-\($device)-device-plugin") | not)[]
+      | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
+      | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return
+    [ -n "$other" ] || continue
+    warn "the device plugin $other runs already, so kac's is left out. Delete it, or keep it with addons: ${device}DevicePlugin: enabled: false"
+    grep -Ev "^(own|manifest) $device-device-plugin " "$list" >"$work/list" && cp "$work/list" "$list" || return
+  done
 }

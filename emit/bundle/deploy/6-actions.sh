@@ -27,7 +27,8 @@ prepare() {
 
 deploy() {
   if [ -z "$only" ]; then
-    ! manifest -e '.addons // .eks.serviceAccounts' >/dev/null || need kubectl
+    ! manifest -e .eks.serviceAccounts >/dev/null || need kubectl
+    ! manifest -e .addons >/dev/null || has_only_device_plugins || need kubectl
     ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
   fi
   [ -w "$(dirname "$outputs")" ] || die "cannot write $outputs; choose another place with --outputs"

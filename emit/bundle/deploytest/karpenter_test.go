@@ -85,6 +85,8 @@ var karpenterRows = []row{
 	},
 }
 
+const noDevices = "warning: the device plugins are not installed, *"
+
 const ownNVIDIAPlugin = "own nvidia-device-plugin remove DaemonSet.apps kube-system kac-nvidia-device-plugin\nready\nmanifest nvidia-device-plugin kac\n"
 
 // daemons gives the cluster DaemonSets, each as a name and an image.
@@ -97,6 +99,11 @@ func daemons(all ...[2]string) step {
 	return answers("kubectl get daemonsets *", always, reply(fields{"items": items}))
 }
 
+// countsDevicePlugins makes the applier tell how many lines of its list are a device plugin's, and how many another add-on's.
+func countsDevicePlugins(w *world) {
+	w.bundle["addons/apply.sh"] = `kubectl apply "$(grep -c device-plugin "${0%/*}/list") $(grep -c ' a' "${0%/*}/list")"`
+}
+
 var (
 	theirPlugin = [2]string{"theirs", "mirror.invalid/nvidia/k8s-device-plugin:v1"}
 	applies     = lines{putResult, "kubectl apply ", putResult}
@@ -104,14 +111,18 @@ var (
 
 var devicePluginRows = []row{
 	{
-		name: "no second device plugin is installed", given: steps{eks(ownNVIDIAPlugin), daemons(theirPlugin)}, status: 1, writes: lines{putResult, putResult},
-		stderr: lines{"error: * the device plugin gpu/theirs runs already. * addons: nvidiaDevicePlugin: enabled: false"},
+		name: "no second device plugin is installed", given: steps{eks(ownNVIDIAPlugin + oneAddon), daemons(theirPlugin), countsDevicePlugins}, writes: lines{putResult, "kubectl apply 0 3", putResult},
+		stderr: lines{"warning: the device plugin gpu/theirs runs already, * addons: nvidiaDevicePlugin: enabled: false"},
 	},
+	{name: "a device plugin alone needs no kubectl", given: steps{eks(ownNVIDIAPlugin), without("kubectl")}, stderr: lines{noDevices}},
+	{name: "a device plugin alone needs no way to the API", given: steps{eks(ownNVIDIAPlugin), answers("kubectl get *", always, answer{status: 1})}, stderr: lines{noDevices}},
+	refusal("a device plugin that kac has applied needs kubectl", "", "kubectl is not on the PATH", eks(ownNVIDIAPlugin), reports(applied), without("kubectl")),
+	refusal("an add-on beside a device plugin needs kubectl", "", "kubectl is not on the PATH", eks(ownNVIDIAPlugin+oneAddon), edited("control-plane"), without("kubectl")),
 	{name: "another device's plugin is no obstacle", given: steps{eks(ownNVIDIAPlugin), daemons([2]string{"neuron-device-plugin", "a"})}, writes: applies},
 	{name: "a device plugin of kac's that runs is kept up", given: steps{eks(ownNVIDIAPlugin), daemons(theirPlugin, [2]string{"kac-nvidia-device-plugin", "a"})}, writes: applies},
 	{
 		name:   "the look for another device plugin waits for the API",
-		given:  steps{eks(ownNVIDIAPlugin), answers("kubectl get *", 2, answer{status: 1}), daemons()},
+		given:  steps{eks(ownNVIDIAPlugin + oneAddon), answers("kubectl get *", 2, answer{status: 1}), daemons()},
 		writes: applies, then: steps{called("kubectl get *", 3)},
 	},
 }
