@@ -15,6 +15,9 @@ package kac
 
 		// The URL of the issuer of service account tokens.
 		oidcIssuer?: =~"^https://[A-Za-z0-9./-]+$" @expect("an https URL")
+
+		// Whether the owner has given the VPC CNI a role of its own. The nodes' roles then do without its policy.
+		cniHasOwnRole: *false | bool
 	}
 
 	// The control-plane logs to send to CloudWatch.

@@ -24,8 +24,9 @@ describes an equivalent new cluster: it adopts no running stack. Each key is car
 named in a warning. A value that the file lacks and kac cannot choose is marked TODO.
 It never overwrites a file.
 
-With --outputs, the result gives pools to the cluster that eksctl has made and keeps. It takes
-the saved outputs of eksctl's stack, and in a second file the description of the subnets.
+--outputs takes what the AWS CLI has said. The descriptions of subnets and VPCs fill in what eksctl
+would look up. With the outputs of eksctl's stack, the result gives pools to the cluster that
+eksctl has made and keeps.
 
   kac import cluster.yaml -o cluster.cue
   kac import eksctl.yaml --outputs stack.json --outputs subnets.json
@@ -34,7 +35,7 @@ the saved outputs of eksctl's stack, and in a second file the description of the
 		im := importer{diagnostics: &input{format: "text"}}
 		flags.StringVarP(&im.out, "out", "o", "cluster.cue", "write to `FILE`, or with - to standard output")
 		flags.IntVar(&im.cluster, "cluster", 0, "of a file with several clusters, take number `N` (default: the first)")
-		flags.StringArrayVar(&im.outputs, "outputs", nil, "read saved 'aws cloudformation describe-stacks' or 'aws ec2 describe-subnets' from `FILE`")
+		flags.StringArrayVar(&im.outputs, "outputs", nil, "read saved describe-stacks, describe-subnets or describe-vpcs of the AWS CLI from `FILE`")
 		flags.BoolVar(&im.diagnostics.strict, "strict", false, "fail on warnings, and write nothing")
 		im.diagnostics.formatFlag(flags)
 		return im.run
@@ -90,7 +91,7 @@ func (im *importer) run(c console, args []string) error {
 
 func (im *importer) write(c console, result *convert.Result) error {
 	what := "It describes a new cluster, and adopts none of the stacks or data that %s made.\n"
-	if len(im.outputs) > 0 {
+	if result.Existing {
 		what = "It adds pools to the running cluster, which %s keeps with all else that it made.\n"
 	}
 	if im.out == standardStream {

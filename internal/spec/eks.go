@@ -34,6 +34,7 @@ type ExistingEKS struct {
 	CertificateAuthority string `json:"certificateAuthority"`
 	SecurityGroupID      string `json:"securityGroupID"`
 	OIDCIssuer           string `json:"oidcIssuer"`
+	CNIHasOwnRole        bool   `json:"cniHasOwnRole"`
 }
 
 type AccessEntry struct {
@@ -78,15 +79,6 @@ type AutoMode struct {
 	NodePools   []string `json:"nodePools"`
 	NodeRoleARN ID       `json:"nodeRoleARN"`
 }
-
-// Accelerator names the drivers in an EKS image.
-type Accelerator string
-
-const (
-	NoAccelerator Accelerator = "none"
-	NVIDIA        Accelerator = "nvidia"
-	Neuron        Accelerator = "neuron"
-)
 
 type EKSPool struct {
 	Managed        *bool       `json:"managed"`

@@ -23,7 +23,7 @@ type Input struct {
 	Data []byte
 	// Cluster picks among the clusters of a file with several documents, counting from 1. Zero is the first.
 	Cluster int
-	// Outputs holds, by file name, what the AWS CLI has said of a running eksctl cluster. With any, the result adds to that cluster.
+	// Outputs holds, by file name, what the AWS CLI has said of subnets, VPCs and eksctl's stack. With the last, the result adds to its cluster.
 	Outputs map[string][]byte
 	// Compile compiles CUE as far as `kac validate` does, and returns the faults with their paths.
 	Compile func(cue []byte) diag.List
@@ -33,6 +33,8 @@ type Input struct {
 type Result struct {
 	Tool string // the one that the input was for
 	CUE  []byte
+	// Existing is whether the CUE adds to a running cluster.
+	Existing bool
 	// Missing counts the values that the CUE marks for the user to fill in. With none, it compiles.
 	Missing int
 }
@@ -67,15 +69,17 @@ func (in Input) convert(report *diag.List) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	tool, convert := kubeaws.Tool, kubeaws.Convert
+	tool, convert, existing := kubeaws.Tool, kubeaws.Convert, false
 	if eksctl.Recognise(document) {
-		tool, convert = eksctl.Tool, eksctl.Convert
+		tool = eksctl.Tool
+		if convert, existing = in.fromEksctl(report); report.HasErrors() {
+			return nil, nil
+		}
+	} else if len(in.Outputs) > 0 {
+		return nil, fmt.Errorf("kac can add only to a running cluster of eksctl's, so a file of %s takes no outputs", tool)
 	}
 	heading := fmt.Sprintf("Imported from %s. This describes a new cluster: it adopts none of the old one's stacks or data.\n", tool)
-	if len(in.Outputs) > 0 {
-		if convert, err = in.existing(tool, report); err != nil || report.HasErrors() {
-			return nil, err
-		}
+	if existing {
 		heading = "Imported from eksctl, which keeps the cluster. Each pool is new, and can take the place of a node group.\n"
 	}
 	cluster := convert(document)
@@ -85,7 +89,7 @@ func (in Input) convert(report *diag.List) (*Result, error) {
 	if err := in.settle(cluster); err != nil {
 		return nil, err
 	}
-	result := &Result{Tool: tool, Missing: cluster.ReportMissing()}
+	result := &Result{Tool: tool, Existing: existing, Missing: cluster.ReportMissing()}
 	result.CUE, err = cluster.CUE(heading)
 	return result, err
 }

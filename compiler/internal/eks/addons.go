@@ -240,6 +240,8 @@ func (c *cluster) checkAddonsCanRun() {
 func (c *cluster) nodesRunVPCCNI() bool {
 	if addon := c.addonNamed(vpcCNIAddon); addon != nil {
 		return addon.Identity == nil
+	} else if existing := c.spec.EKS.Existing; existing != nil {
+		return !existing.CNIHasOwnRole
 	}
 	return c.plan.EKS.PreinstalledAddons
 }

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,30 +28,36 @@ const (
 	otherEFAPlugin    = `\befa\S*device-plugin`
 )
 
-// briefAddons tells the device plugins their nodes, and whether any needs them. It comes before the plugins, which can
-// change neither a pool's hardware nor its OS.
-func (c *cluster) briefAddons() map[string]spec.Briefing {
-	roles, types, efa := role.Inherit(c.spec, nil), map[spec.Accelerator][]string{}, false
+// typesNeedingPlugins returns the pools' instance types by the device that a plugin must offer on them.
+func (c *cluster) typesNeedingPlugins(roles *role.Inheritance) map[spec.Accelerator][]string {
+	types := map[spec.Accelerator][]string{}
 	for _, name := range sorted.Keys(c.spec.NodePools) {
 		s := c.spec.NodePools[name]
 		r := roles.Role(role.Worker, name, diag.At("nodePools", name), s.Machine)
-		efa = efa || s.EFA
 		for _, instanceType := range spec.ListOver(r.InstanceTypes, []string{r.InstanceType}) {
-			accelerator := acceleratorOf(instanceType)
-			if accelerator == "" {
-				accelerator = s.Accelerator
-			}
+			accelerator := cmp.Or(spec.AcceleratorOf(instanceType), s.Accelerator)
 			if s.Accelerator != spec.NoAccelerator && !hasOwnPlugin(r.OS, accelerator) {
 				types[accelerator] = append(types[accelerator], instanceType)
 			}
 		}
+	}
+	return types
+}
+
+// briefAddons tells the device plugins their nodes, and whether any needs them. It comes before the plugins, which can
+// change neither a pool's hardware nor its OS.
+func (c *cluster) briefAddons() map[string]spec.Briefing {
+	roles := role.Inherit(c.spec, nil)
+	types, efa := c.typesNeedingPlugins(roles), false
+	for _, pool := range c.spec.NodePools {
+		efa = efa || pool.EFA
 	}
 	k := c.spec.Addons.Karpenter
 	brief := func(accelerator spec.Accelerator, other string) spec.Briefing {
 		onKarpenter := k.On() && !hasOwnPlugin(karpenterRole(roles, k).OS, accelerator)
 		return spec.Briefing{
 			Facts:  spec.Document{"types": append([]string{}, sorted.Set(types[accelerator])...), "karpenter": onKarpenter},
-			Needed: c.unlessInstalled(len(types[accelerator]) > 0 || onKarpenter && karpenter.AsksFor(k, accelerator, acceleratorOf), other),
+			Needed: c.unlessInstalled(len(types[accelerator]) > 0 || onKarpenter && karpenter.AsksFor(k, accelerator), other),
 		}
 	}
 	return map[string]spec.Briefing{
@@ -93,7 +100,7 @@ func (c *cluster) checkNVIDIAPluginFits(roles *role.Inheritance) {
 	if !slices.ContainsFunc(c.plan.Addons, func(a plan.Addon) bool { return slices.Equal(a.At[:2], diag.At("addons", "nvidiaDevicePlugin")) }) {
 		return
 	}
-	types := c.briefAddons()["nvidiaDevicePlugin"].Facts["types"].([]string)
+	types := c.typesNeedingPlugins(role.Inherit(c.spec, nil))[spec.NVIDIA]
 	for _, r := range roles.All() {
 		if !hasOwnPlugin(r.OS, spec.NVIDIA) && r.Accelerator != spec.NoAccelerator || r.Labels[noNVIDIALabel] == "false" || r.Name == plan.KarpenterNodes {
 			continue

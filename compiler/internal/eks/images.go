@@ -9,7 +9,6 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/group"
 	"github.com/kac-project/kac/compiler/internal/role"
-	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/distro"
 	"github.com/kac-project/kac/internal/plan"
@@ -51,24 +50,10 @@ func (c *cluster) planImage(r *role.Role, pool *plan.Pool, s spec.NodePool) {
 	c.checkRelease(r, diag.At("images", name, plan.ImageReleaseField), c.spec.Images[name].Release, version)
 }
 
-// acceleratorOf is empty for a type that kac does not know.
-func acceleratorOf(instanceType string) spec.Accelerator {
-	hardware, known := aws.InstanceTypeOf(instanceType)
-	switch {
-	case strings.HasPrefix(instanceType, "inf"), strings.HasPrefix(instanceType, "trn"):
-		return spec.Neuron
-	case hardware.GPUVendor == "nvidia":
-		return spec.NVIDIA
-	case known:
-		return spec.NoAccelerator
-	}
-	return ""
-}
-
 func (c *cluster) accelerator(r *role.Role, pool *plan.Pool, stated spec.Accelerator) spec.Accelerator {
 	chosen, chosenFor := stated, ""
 	for i, name := range pool.InstanceTypes {
-		found := acceleratorOf(name)
+		found := spec.AcceleratorOf(name)
 		switch {
 		case found == "" && stated == "" && strings.ContainsAny(name[:1], "gp"):
 			c.report.Warnf(group.InstanceTypeField(r, i), "kac cannot tell which drivers %s needs, and takes the image without any", name).

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"github.com/kac-project/kac/compiler/internal/group"
 	"github.com/kac-project/kac/compiler/internal/network"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/aws"
@@ -49,11 +50,7 @@ func (c *cluster) ipv6CNIStatements() []plan.Statement {
 func (c *cluster) checkTakesPrefixes(r *role.Role, pool *plan.Pool) {
 	for i, name := range pool.InstanceTypes {
 		if hardware, known := aws.InstanceTypeOf(name); c.isIPv6() && known && !hardware.Nitro {
-			at := r.At("instanceType")
-			if len(r.InstanceTypes) > 0 {
-				at = r.At("instanceTypes").Index(i)
-			}
-			c.report.Errorf(at, "with IPv6, EKS needs instance types on the Nitro system, and %s is not", name).
+			c.report.Errorf(group.InstanceTypeField(r, i), "with IPv6, EKS needs instance types on the Nitro system, and %s is not", name).
 				WithNote(network.Field("ipFamily"), "the family is set here")
 		}
 	}

@@ -25,8 +25,10 @@ const (
 // delegatesPrefixes reports whether the VPC CNI gives nodes whole prefixes in place of single addresses.
 func (c *cluster) delegatesPrefixes() bool {
 	cni := c.addonNamed(vpcCNIAddon)
-	if cni == nil || c.isIPv6() {
-		return c.isIPv6()
+	if c.isIPv6() {
+		return true
+	} else if cni == nil {
+		return false
 	}
 	on, _ := strconv.ParseBool(fmt.Sprint(spec.ValueAt(cni.Configuration, diag.At("env", "ENABLE_PREFIX_DELEGATION"))))
 	return on

@@ -40,15 +40,16 @@ func Labels(s *spec.Karpenter, key, value string) bool {
 }
 
 // AsksFor reports whether a NodePool names machines that have an accelerator. One that only fails to rule them out does not.
-// of returns the accelerator of an instance type.
-func AsksFor(s *spec.Karpenter, wanted spec.Accelerator, of func(instanceType string) spec.Accelerator) bool {
+func AsksFor(s *spec.Karpenter, wanted spec.Accelerator) bool {
 	labels, maker := awsGroup+"/instance-gpu-", "nvidia"
 	if wanted == spec.Neuron {
 		labels, maker = awsGroup+"/instance-accelerator-", "aws"
 	}
 	// names reports whether one of the values is the part of an accelerated type's name that `part` returns.
 	names := func(values []string, part func(name string) string) bool {
-		return slices.ContainsFunc(aws.InstanceTypeNames(), func(name string) bool { return slices.Contains(values, part(name)) && of(name) == wanted })
+		return slices.ContainsFunc(aws.InstanceTypeNames(), func(name string) bool {
+			return slices.Contains(values, part(name)) && spec.AcceleratorOf(name) == wanted
+		})
 	}
 	asks := func(r requirement) bool {
 		switch {

@@ -570,15 +570,10 @@ addons.karpenter.nodes.os: {eks: *drifts}
 addons.karpenter.nodes.subnets: {to: [private-a], eks: *drifts}
 addons.karpenter.nodes.iam.instanceProfileARN: # The role stays. kac's own profile is deleted while machines have it.
   to: "arn:aws:iam::111122223333:instance-profile/b"
-  eks: {add: warns karpenter-role-lost, change: *drifts, remove: warns karpenter-drift; widens iam-widened}
-addons.karpenter.nodes.iam.roleARN:
-  to: *otherRole
-  eks:
-    add: warns karpenter-role-lost role-needs-changed role-swapped; widens cluster-access-widened iam-widened
-    change: &swapsNodeRole warns karpenter-role-lost role-swapped; widens cluster-access-widened iam-widened
-    remove: *swapsNodeRole
-addons.karpenter.nodes.iam.path: {to: /other/, eks: warns karpenter-role-lost role-replaced}
-addons.karpenter.nodes.iam.roleName: {to: other, eks: warns karpenter-role-lost role-replaced role-swapped}
+  eks: {add: &losesNodeRole destructive karpenter-role-lost, change: *drifts, remove: warns karpenter-drift; widens iam-widened}
+addons.karpenter.nodes.iam.roleARN: {to: *otherRole, eks: *losesNodeRole}
+addons.karpenter.nodes.iam.path: {to: /other/, eks: *losesNodeRole}
+addons.karpenter.nodes.iam.roleName: {to: other, eks: *losesNodeRole}
 addons.karpenter.nodes.iam.managedPolicyARNs: {to: [*otherPolicy], eks: *allows}
 addons.karpenter.nodes.iam.permissionsBoundaryARN: {to: *otherPolicy, eks: *bounds}
 addons.karpenter.nodes.iam.statements.<name>: {eks: *statement}
@@ -643,6 +638,7 @@ eks.existing.certificateAuthority:
   given: {nodePools: {x: {managed: false}}}
   eks: {add: in place, change: rolls pool, remove: in place}
 eks.existing.oidcIssuer: {to: "https://a.example.com/id/B", eks: in place}
+eks.existing.cniHasOwnRole: {eks: {add: in place, remove: widens iam-widened}}
 eks.logs: {to: [audit], eks: {add: in place, change: widens logging-off, remove: destructive eks-setting-dropped}}
 eks.logRetentionDays:
   is: 30

@@ -30,6 +30,7 @@ type converter struct {
 	carry.Resources
 	top          *source.Node
 	cluster, eks *draft.Value
+	deployed     *Deployed
 	// upgraded is whether the Kubernetes version changed, which outdates what was pinned for it.
 	upgraded bool
 
@@ -48,9 +49,9 @@ type converter struct {
 }
 
 // Convert returns the cluster that a document describes.
-func Convert(d *source.Document) *draft.Value {
+func Convert(d *source.Document, deployed *Deployed) *draft.Value {
 	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
-	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, isNewCluster: true}
+	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, deployed: deployed, isNewCluster: true}
 	carry.Outline(c.cluster, "name region tags iam kubernetes network eks machines nodePools serviceAccounts addons plugins overrides")
 	c.eks = c.cluster.At("eks").Keep(top)
 	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {

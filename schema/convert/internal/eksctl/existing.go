@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
@@ -20,17 +19,16 @@ const staysEksctls = "it stays eksctl's, and the cluster keeps it"
 // eksctl-io/eksctl, pkg/cfn/manager/cluster.go and pkg/cfn/outputs/api.go.
 type guest struct {
 	*converter
-	deployed *Deployed
-	name     *source.Node
+	name *source.Node
 }
 
 // ConvertExisting returns pools that can take the place of a running cluster's node groups, under eks.existing.
 func ConvertExisting(d *source.Document, deployed *Deployed) *draft.Value {
 	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
-	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}}
+	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, deployed: deployed}
 	carry.Outline(c.cluster, "name region account kmsKeyARN tags kubernetes network eks machines nodePools")
 	c.eks = c.cluster.At("eks").Keep(top)
-	g := guest{c, deployed, top.Get("metadata", "name")}
+	g := guest{c, top.Get("metadata", "name")}
 	if !g.identity() {
 		return c.cluster
 	}
@@ -107,7 +105,7 @@ func (g guest) network() {
 	if vpc.Get("id").Given() || slices.ContainsFunc(g.listed(), func(n *source.Node) bool { return n.Get("id").Given() }) {
 		usual = ""
 	}
-	g.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), usual)
+	g.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), cmp.Or(g.deployed.rangeOf(g.output("VPC")), usual))
 	if g.standInVPC = g.vpc; !g.vpc.IsValid() {
 		g.standInVPC = netip.MustParsePrefix(defaultVPC)
 	}
@@ -133,17 +131,13 @@ func (g guest) network() {
 	}
 }
 
-func (g guest) listed() []*source.Node {
-	return slices.Concat(g.top.Get("vpc", "subnets", "private").Entries(), g.top.Get("vpc", "subnets", "public").Entries())
-}
-
 // subnetsOfStack takes the subnets' IDs from the outputs. eksctl lists them in no fixed order, so a subnet's zone and
 // range come from EC2's description, or from the file if that has the ID.
 func (g guest) subnetsOfStack() {
 	vpc := g.top.Get("vpc")
 	for _, output := range []string{"SubnetsPrivate", "SubnetsPublic"} {
 		for _, id := range slices.Sorted(strings.FieldsFuncSeq(g.output(output), func(r rune) bool { return r == ',' })) {
-			described := g.deployed.subnets[id]
+			described := g.deployed.subnet(describedSubnet{SubnetID: id})
 			subnet := &carry.Subnet{Zone: described.AvailabilityZone, CIDR: described.CidrBlock, Public: output == "SubnetsPublic", Exists: true}
 			for _, n := range vpc.Get("subnets", subnet.Kind()).Entries() {
 				if n.Get("id").Text() == id || subnet.CIDR.IsValid() && carry.Range(n.Get("cidr")) == subnet.CIDR {
@@ -195,8 +189,9 @@ func (g guest) leaveToEksctl() {
 		g.top.Get(key).MarkHandled()
 	}
 	if oidc := g.top.Get("iam", "withOIDC"); oidc.Bool(false) {
-		oidc.Warnf("under eksctl the VPC CNI has a role of its own, but the new pools' roles have its policy too").
-			WithHint("for a role that kac does not change, set a pool's iam.roleARN")
+		draft.Set(g.eks.At("existing", "cniHasOwnRole"), true, oidc)
+		oidc.Warnf("eksctl gives the VPC CNI of such a cluster a role of its own, so the new pools' roles do without its policy").
+			WithHint("if the service account kube-system/aws-node has no role, remove eks.existing.cniHasOwnRole")
 	}
 	converted := strings.Fields("apiversion kind metadata vpc availabilityzones kubernetesnetworkconfig nodegroups managednodegroups")
 	for _, n := range g.top.Entries() {
@@ -228,10 +223,8 @@ func (g guest) leaveDevicePlugins() {
 			leave("efa", efa)
 		}
 		for _, n := range slices.Concat([]*source.Node{group.Get("instanceType")}, group.Get("instanceTypes").Items(), group.Get("instancesDistribution", "instanceTypes").Items()) {
-			if hardware, _ := aws.InstanceTypeOf(n.Text()); hardware.GPUVendor == string(spec.NVIDIA) {
-				leave("nvidia", n)
-			} else if strings.HasPrefix(n.Text(), "inf") || strings.HasPrefix(n.Text(), "trn") {
-				leave("neuron", n)
+			if accelerator := spec.AcceleratorOf(n.Text()); accelerator != "" && accelerator != spec.NoAccelerator {
+				leave(string(accelerator), n)
 			}
 		}
 	}

@@ -1,15 +1,11 @@
 package eksctl
 
 import (
-	"cmp"
 	"math/bits"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/internal/aws"
-	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/source"
@@ -20,7 +16,7 @@ const defaultVPC = "192.168.0.0/16"
 func (c *converter) network() {
 	vpc, network := c.top.Get("vpc"), c.cluster.At("network").From(c.top.Get("vpc"))
 	carry.Outline(network, "vpcID cidr ipFamily secondaryCIDRs zones nat privateLink serviceCIDR subnets")
-	listed := slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries())
+	listed := c.listed()
 	if vpc.Get("id").Given() || slices.ContainsFunc(listed, func(n *source.Node) bool { return n.Get("id").Given() }) {
 		c.existingVPC(vpc)
 	} else {
@@ -38,6 +34,10 @@ func (c *converter) network() {
 	vpc.DropKeys("ipv6Cidr ipv6Pool extraIPv6CIDRs", "Amazon chooses the IPv6 range of a new VPC, and kac needs none of an existing one")
 	vpc.DropKeys("sharedNodeSecurityGroup manageSharedNodeSecurityGroupRules", "nodes share the cluster's security group; add others with machines.securityGroupIDs")
 	vpc.DropKeys("controlPlaneEgressMode", noField)
+}
+
+func (c *converter) listed() []*source.Node {
+	return slices.Concat(c.top.Get("vpc", "subnets", "private").Entries(), c.top.Get("vpc", "subnets", "public").Entries())
 }
 
 func (c *converter) services(n *source.Node) {
@@ -137,146 +137,6 @@ func (c *converter) cutSubnets(cidr, zones *source.Node) {
 		draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr)
 		draft.Set(field.At("kind"), subnet.Kind(), zones)
 	}
-}
-
-func (c *converter) existingVPC(vpc *source.Node) {
-	network, id := c.cluster.At("network"), vpc.Get("id")
-	if c.Reference(network.At("vpcID"), id, "vpc"); !id.Given() {
-		network.At("vpcID").Missing(vpc, "the ID of the VPC that the subnets are in", c.Example("vpc"))
-	}
-	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), "")
-	standIn := c.vpc
-	if !standIn.IsValid() {
-		standIn = netip.MustParsePrefix(defaultVPC)
-		for _, n := range slices.Concat(vpc.Get("subnets", "private").Entries(), vpc.Get("subnets", "public").Entries()) {
-			if cidr := carry.Range(n.Get("cidr")); cidr.IsValid() {
-				standIn = netip.PrefixFrom(cidr.Addr(), standIn.Bits()).Masked()
-			}
-		}
-		network.At("cidr").Missing(id.Or(vpc), "the range of the existing VPC", standIn.String())
-	}
-	vpc.Get("nat").Drop("kac does not change the routes of existing subnets")
-	c.listedSubnets(vpc, standIn, true)
-	if len(c.subnets) > 0 {
-		return
-	}
-	for _, zone := range carry.DefaultZones(id, c.Region) {
-		c.unlistedSubnet(id, "", zone, false)
-	}
-}
-
-func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist bool) {
-	names := carry.Names{}
-	var rangeless []func()
-	for _, kind := range []string{"private", "public"} {
-		for _, n := range vpc.Get("subnets", kind).Entries() {
-			id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
-			subnet := &carry.Subnet{Zone: zone.Text(), Public: kind == "public", CIDR: carry.Range(cidr), Exists: exist}
-			wanted := n.KeyText()
-			if isZone(wanted) {
-				subnet.Zone = cmp.Or(subnet.Zone, wanted)
-				wanted = subnet.UsualName(c.Region)
-			}
-			subnet.Name = names.Take(wanted)
-			c.subnets, c.subnetsByKey[kind+"/"+n.Key()], c.subnetsByKey[id.Text()] = append(c.subnets, subnet), subnet, subnet
-
-			field, what := c.cluster.At("network", "subnets", subnet.Name).From(n), "the subnet "+cmp.Or(id.Text(), n.Key())
-			if c.Reference(field.At("id"), id, "subnet"); exist && !id.Given() {
-				field.At("id").Missing(n, "the ID of "+what, c.Example("subnet"))
-			}
-			if draft.Set(field.At("zone"), subnet.Zone, zone.Or(n)); subnet.Zone == "" {
-				field.At("zone").Missing(n, "the zone of "+what, c.standInZone())
-			}
-			draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr)
-			draft.Set(field.At("kind"), kind, n)
-			switch {
-			case !subnet.CIDR.IsValid():
-				rangeless = append(rangeless, func() {
-					subnet.CIDR, _ = c.subnets.FreeRange(within)
-					field.At("cidr").Missing(n, "the range of "+what, subnet.CIDR.String())
-				})
-			case exist && c.vpc.IsValid() && !c.vpc.Overlaps(subnet.CIDR):
-				draft.Set(c.cluster.At("network", "secondaryCIDRs").Append(), subnet.CIDR.String(), cidr)
-				cidr.Warnf("this is outside vpc.cidr, so kac takes it for one of the VPC's secondary ranges")
-			}
-		}
-	}
-	for _, mark := range rangeless {
-		mark()
-	}
-	c.standInVPC = within
-	c.top.Get("availabilityZones").Drop("each subnet names its zone")
-}
-
-// isZone tells a key that is a zone from a name such as "us-west-2a-private".
-func isZone(key string) bool {
-	return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z]+-\d+)?[a-z]$`).MatchString(key)
-}
-
-// standInZone takes the region's zones in turn, as subnets usually do.
-func (c *converter) standInZone() string {
-	zones := aws.DefaultZones(c.Region)
-	return zones[len(c.subnets)%len(zones)]
-}
-
-// unlistedSubnet adds an existing subnet that vpc.subnets does not describe.
-func (c *converter) unlistedSubnet(from *source.Node, id, zone string, public bool) *carry.Subnet {
-	subnet := &carry.Subnet{Zone: zone, Public: public, Exists: true}
-	taken := carry.Names{}
-	for _, other := range c.subnets {
-		taken.Take(other.Name)
-	}
-	subnet.Name = taken.Take(cmp.Or(id, subnet.UsualName(c.Region)))
-	subnet.CIDR, _ = c.subnets.FreeRange(c.standInVPC)
-	c.subnets, c.subnetsByKey[id] = append(c.subnets, subnet), subnet
-
-	field, what := c.cluster.At("network", "subnets", subnet.Name).From(from), "the subnet "+subnet.Name
-	if draft.Set(field.At("id"), id, from).Like(c.Example("subnet")); id == "" {
-		field.At("id").Missing(from, "the ID of a private subnet in "+zone, c.Example("subnet"))
-	}
-	if draft.Set(field.At("zone"), zone, from); zone == "" {
-		field.At("zone").Missing(from, "the zone of "+what, c.standInZone())
-	}
-	field.At("cidr").Missing(from, "the range of "+what, subnet.CIDR.String())
-	draft.Set(field.At("kind"), subnet.Kind(), from)
-	return subnet
-}
-
-// namedSubnets reads a list of subnets' keys and IDs.
-func (c *converter) namedSubnets(list *source.Node, public bool) carry.Subnets {
-	var chosen carry.Subnets
-	kinds := []string{"private/", "public/"}
-	if public {
-		slices.Reverse(kinds)
-	}
-	for _, item := range list.Items() {
-		key := item.Text()
-		subnet := cmp.Or(c.subnetsByKey[kinds[0]+key], c.subnetsByKey[kinds[1]+key], c.subnetsByKey[key])
-		if inZone := c.subnets.OfKind(public).InZone(key); subnet == nil && len(inZone) > 0 {
-			subnet = inZone[0]
-		}
-		switch {
-		case key == "":
-			continue
-		case subnet != nil:
-		case !strings.HasPrefix(key, "subnet-"):
-			var keys []string
-			for _, known := range sorted.Keys(c.subnetsByKey) {
-				keys = append(keys, known[strings.Index(known, "/")+1:])
-			}
-			item.Errorf("there is no subnet %q under vpc.subnets", key).Suggest(key, keys)
-			continue
-		case !c.cluster.At("network").Has("vpcID"):
-			item.Warnf("the file makes a new VPC, which the subnet %s is not in, so it is left out", key).WithHint("to use the old VPC, list it under `vpc`")
-			continue
-		default:
-			subnet = c.unlistedSubnet(item, key, "", public)
-		}
-		if !slices.Contains(chosen, subnet) {
-			chosen = append(chosen, subnet)
-		}
-	}
-	return chosen
 }
 
 func (c *converter) endpoints(vpc *source.Node) {
