@@ -1128,7 +1128,9 @@ write_kubeconfig() {
       args: ["eks", "get-token", "--output", "json", "--cluster-name", .cluster, "--region", .region]}}}]}' >"$KUBECONFIG")
 }
 
-has_addons() { grep -Eq '^(manifest|release|crds|purge) ' "$bundle/$(manifest .addonSet.list)"; }
+count_addon_steps() { grep -Ec '^(manifest|release|crds|purge) ' "$bundle/$(manifest .addonSet.list)"; }
+
+has_addons() { count_addon_steps >/dev/null; }
 
 # sets_prefix prints where the bucket keeps each list that was ever deployed, under its hash.
 sets_prefix() { manifest '.addonSet.list as $list | .assets[]? | select(.file == $list).key | rtrimstr(split("/")[-1])'; }
@@ -1147,16 +1149,16 @@ mark_for_adoption() {
 # A result in S3 is the sign that the cluster may hold add-ons. Without one, a bundle that has none needs no kubectl.
 run_applier() {
   local waited=0 pause=0 adopt
-  if ! has_addons; then
+  if has_only_device_plugins; then
     read_addon_result
-    [ -s "$work/result" ] || return 0
+    [ -s "$work/result" ] || { has_addons && reaches_devices; } || return 0
   fi
   adopt=$(list_keys "$cluster/addons/adopt")
   need kubectl
   write_kubeconfig
   say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
   write_addon_result waiting
-  until refuse_second_device_plugin &&
+  until yield_devices &&
     KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
     if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
       write_addon_result failed
@@ -1224,22 +1226,36 @@ plan_addons() {
 
 # --- Device plugins
 
-# kac adds one to a cluster whose pools need it, and cannot see what else was installed there. Two would take turns at the kubelet.
+# kac adds one to a cluster whose pools need it, and cannot see what else was installed there. The input need not name it,
+# so neither a plugin of the user's nor a pipeline with no way to the cluster fails the deployment.
 
-# refuse_second_device_plugin leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
-refuse_second_device_plugin() {
-  local devices second
-  devices=$(jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)")
-  [ -n "$devices" ] || return 0
-  kubectl get daemonsets --all-namespaces --output json >"$work/daemons" 2>"$work/words" || return 1
-  second=$(jq -r --arg devices "$devices" '.items as $all | first($devices | split("\n")[] | . as $device
-    | select(any($all[]; .metadata.name == "kac-\($device)-device-plugin") | not)
-    | $all[] | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin")))
-    | "\(.metadata.namespace)/\(.metadata.name) runs already. Delete it, or keep it with addons: \($device)DevicePlugin: enabled: false")' "$work/daemons")
-  [ -n "$second" ] || return 0
-  say "the device plugin $second" >"$work/words"
-  write_addon_result failed
-  die "the stacks are deployed, but the add-ons are not: the device plugin $second"
+bundled_devices() { jq -Rrs 'scan(" DaemonSet.apps kube-system kac-([a-z]+)-device-plugin\n")[0]' "$bundle/$(manifest .addonSet.list)"; }
+
+# It is true of a bundle without add-ons too.
+has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc -l)" ]; }
+
+list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
+
+reaches_devices() {
+  have kubectl && write_kubeconfig && list_daemons && return
+  warn "the device plugins are not installed, as kubectl is missing or has failed. Run again where it reaches the cluster, or turn them off under addons"
+  return 1
+}
+
+# yield_devices takes kac's plugin out of this run's list if another offers the device, as two would take turns at the kubelet.
+# It leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
+yield_devices() {
+  local device other list
+  list=$bundle/$(manifest .addonSet.list)
+  for device in $(bundled_devices); do
+    list_daemons || return
+    other=$(jq -r --arg device "$device" 'first(.items | select(any(.metadata.name == "kac-\($device)-device-plugin") | not)[]
+      | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
+      | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return
+    [ -n "$other" ] || continue
+    warn "the device plugin $other runs already, so kac's is left out. Delete it, or keep it with addons: ${device}DevicePlugin: enabled: false"
+    grep -Ev "^(own|manifest) $device-device-plugin " "$list" >"$work/list" && cp "$work/list" "$list" || return
+  done
 }
 
 # --- Karpenter's machines
@@ -1537,7 +1553,8 @@ prepare() {
 
 deploy() {
   if [ -z "$only" ]; then
-    ! manifest -e '.addons // .eks.serviceAccounts' >/dev/null || need kubectl
+    ! manifest -e .eks.serviceAccounts >/dev/null || need kubectl
+    ! manifest -e .addons >/dev/null || has_only_device_plugins || need kubectl
     ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
   fi
   [ -w "$(dirname "$outputs")" ] || die "cannot write $outputs; choose another place with --outputs"
