@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kac-project/kac/emit/cloudformation"
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/emit/internal/guard"
 	"github.com/kac-project/kac/internal/hazard"
@@ -167,7 +166,7 @@ func eksOf(p *plan.Plan) *manifest.EKS {
 	if p.EKS.Proxied != nil {
 		eks.Proxy = &manifest.Proxy{Variables: p.EKS.ProxyVariables}
 		for _, w := range p.EKS.Proxied {
-			eks.Proxy.Workloads = append(eks.Proxy.Workloads, manifest.Workload{Object: w.Object, Stack: cfn.StackName(p.Name, cloudformation.StackOfWorkload(w))})
+			eks.Proxy.Workloads = append(eks.Proxy.Workloads, manifest.Workload{Object: w.Object, Stack: cfn.StackName(p.Name, w.Stack())})
 			if w.Network {
 				eks.Proxy.NeededBy = closedPools(p)
 			}

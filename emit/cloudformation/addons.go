@@ -33,7 +33,7 @@ func (b *builder) addons() {
 		"Value":       addonset.Digest(set.Files[addonset.List]),
 	})
 	// So a new controller finds the set of its own bundle, in a rollback too.
-	group := s.Template.Resources[groupPrefix(b.plan.Controllers.Role)+"Group"]
+	group := s.Template.Resources[cfn.GroupPrefix(b.plan.Controllers.Role)+"Group"]
 	group.DependsOn = append(group.DependsOn, addonSetID)
 }
 

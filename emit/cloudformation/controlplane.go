@@ -31,7 +31,7 @@ func (b *builder) controlPlane() {
 	}
 	s.serviceAccountRoles()
 	if group := b.plan.Controllers; group != nil {
-		s.machines(groupPrefix(group.Role), group, s.stub(group)).DependsOn = reachable
+		s.machines(cfn.GroupPrefix(group.Role), group, s.stub(group)).DependsOn = reachable
 	}
 	for _, host := range b.plan.Hosts {
 		for _, setting := range host.Boot.Settings {

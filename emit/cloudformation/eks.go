@@ -39,7 +39,7 @@ func (b *builder) eksControlPlane() {
 	}
 	s.proxiedWorkloads()
 	for _, entry := range b.plan.EKS.AccessEntries {
-		s.accessEntry(AccessEntryID(entry.Principal), s.value(plan.Existing(entry.Principal)), entry)
+		s.accessEntry(cfn.AccessEntryID(string(entry.Principal)), s.value(plan.Existing(entry.Principal)), entry)
 	}
 	s.eksServiceAccounts()
 	s.karpenterNodes()

@@ -1,25 +1,10 @@
 package cloudformation
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"strings"
-
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
-	"github.com/kac-project/kac/internal/spec"
 )
-
-// keyedID names a resource after what EKS knows it by, and not after its entry in the user's file.
-// Under a new ID CloudFormation would create it before deleting it, and EKS would refuse the second.
-func keyedID(kind, key string) string {
-	digest := sha256.Sum256([]byte(key))
-	return fmt.Sprintf("%s%sX%x", kind, statementID(key[strings.LastIndexAny(key, "/:")+1:]), digest[:4])
-}
-
-// AccessEntryID is the logical ID of a principal's entry in the control plane's stack.
-func AccessEntryID(principal spec.ID) string { return keyedID("AccessEntry", string(principal)) }
 
 func (s *stack) accessEntry(id string, principal any, entry plan.AccessEntry) {
 	properties := cfn.Object{"ClusterName": s.clusterName(), "PrincipalArn": principal, "Type": "STANDARD"}
@@ -70,7 +55,7 @@ func (s *stack) eksServiceAccounts() {
 
 func (s *stack) podIdentity(account plan.ServiceAccountRole) {
 	name := account.Namespace + "/" + account.ServiceAccount
-	id := keyedID("PodIdentity", name)
+	id := cfn.KeyedID("PodIdentity", name)
 	properties := cfn.Object{
 		"ClusterName":    s.clusterName(),
 		"Namespace":      account.Namespace,

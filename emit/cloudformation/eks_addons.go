@@ -10,10 +10,6 @@ import (
 	"github.com/kac-project/kac/internal/sorted"
 )
 
-const addonsStack = "addons"
-
-func eksAddonID(name string) string { return "Addon" + cfn.ID(name) }
-
 // addonsAfterNodes adds the stack of the add-ons that CloudFormation would wait for in vain beside the cluster.
 func (b *builder) addonsAfterNodes() {
 	var s *stack
@@ -22,21 +18,13 @@ func (b *builder) addonsAfterNodes() {
 			continue
 		}
 		if s == nil {
-			s = b.newStack(addonsStack, "The add-ons", diag.At("eks", "addons"))
+			s = b.newStack(plan.AddonsStack, "The add-ons", diag.At("eks", "addons"))
 			for _, pool := range b.plan.Pools {
 				s.DependsOn = append(s.DependsOn, b.stackName(pool.Role))
 			}
 		}
 		s.eksAddon(addon)
 	}
-}
-
-// StackOfWorkload returns the base name of the stack that brings one of EKS's own workloads.
-func StackOfWorkload(w plan.Workload) string {
-	if w.NeedsNodes {
-		return addonsStack
-	}
-	return plan.ControlPlaneStack
 }
 
 // proxiedWorkloads tells the pipeline of a later bundle, which may have no proxy, where this one's has set variables.
@@ -72,10 +60,10 @@ func (s *stack) eksAddon(addon plan.EKSAddon) {
 			properties["ServiceAccountRoleArn"] = role
 		}
 	}
-	resource := s.add(eksAddonID(addon.Name), "AWS::EKS::Addon", properties)
+	resource := s.add(cfn.EKSAddonID(addon.Name), "AWS::EKS::Addon", properties)
 	resource.At = addon.At
 	if addon.After != "" {
-		resource.DependsOn = []string{eksAddonID(addon.After)}
+		resource.DependsOn = []string{cfn.EKSAddonID(addon.After)}
 	}
 }
 

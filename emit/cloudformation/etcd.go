@@ -23,13 +23,13 @@ func (b *builder) etcd() {
 		group := s.etcdMember(member)
 		if i > 0 {
 			// One member at a time, so that an update keeps quorum.
-			group.DependsOn = []string{groupPrefix(members[i-1].Name) + "Group"}
+			group.DependsOn = []string{cfn.GroupPrefix(members[i-1].Name) + "Group"}
 		}
 	}
 }
 
 func (s *stack) etcdMember(member plan.EtcdMember) *cfn.Resource {
-	prefix := groupPrefix(member.Name)
+	prefix := cfn.GroupPrefix(member.Name)
 	s.ownFirewall(member.Group.OwnFirewall)
 	s.add(prefix+"Interface", "AWS::EC2::NetworkInterface", cfn.Object{
 		"Description":      "The fixed address of " + member.Name,

@@ -3,7 +3,6 @@ package cloudformation
 import (
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/plainjson"
@@ -71,9 +70,9 @@ func (s *stack) statements(statements []plan.Statement) cfn.List {
 	var list cfn.List
 	taken := map[string]bool{"": true}
 	for _, statement := range statements {
-		sid := statementID(statement.Reason)
+		sid := cfn.StatementID(statement.Reason)
 		for n := 2; taken[sid]; n++ {
-			sid = statementID(statement.Reason) + strconv.Itoa(n)
+			sid = cfn.StatementID(statement.Reason) + strconv.Itoa(n)
 		}
 		taken[sid] = true
 		object := cfn.Object{"Sid": sid, "Effect": "Allow", "Action": cfn.Strings(statement.Actions), "Resource": s.values(statement.Resources)}
@@ -99,17 +98,6 @@ func (s *stack) conditions(conditions []plan.Condition) cfn.Object {
 		keys[condition.Key] = s.values(condition.Values)
 	}
 	return operators
-}
-
-// statementID spells a reason in the ASCII letters and digits that a Sid may hold.
-func statementID(reason string) string {
-	var id strings.Builder
-	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(reason, "'", ""), func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit)
-	}) {
-		id.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	return id.String()
 }
 
 // instanceProfile returns a launch template's IamInstanceProfile.

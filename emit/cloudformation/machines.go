@@ -3,24 +3,12 @@ package cloudformation
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
-
-// groupPrefix starts the logical IDs of a role's resources. A pool has its stack to itself, and needs none.
-func groupPrefix(role string) string {
-	if index, ok := strings.CutPrefix(role, "etcd-"); ok {
-		return "Etcd" + index
-	}
-	if role == "controllers" {
-		return "Controller"
-	}
-	return ""
-}
 
 // machines adds a group that runs in its subnets, with its launch template and role.
 func (s *stack) machines(prefix string, group *plan.Group, userData any) *cfn.Resource {
@@ -116,7 +104,7 @@ func (s *stack) image(image plan.Image) any {
 	if image.ID != "" {
 		return image.ID
 	}
-	name := "Image" + cfn.ID(string(image.OS)) + cfn.ID(string(image.Architecture)) + statementID(image.Lookup.Variant)
+	name := "Image" + cfn.ID(string(image.OS)) + cfn.ID(string(image.Architecture)) + cfn.StatementID(image.Lookup.Variant)
 	s.Images = map[string]plan.Image{name: image}
 	s.Template.Parameters = spec.MapOver(s.Template.Parameters, map[string]cfn.Parameter{name: {
 		Type:        "AWS::EC2::Image::Id",

@@ -69,9 +69,9 @@ func (s *stack) part(p plan.Part) any {
 	case plan.KindTargetGroup:
 		return cfn.Ref(s.targetGroupID(p.Name))
 	case plan.KindGroupResource:
-		return groupPrefix(p.Name) + "Group"
+		return cfn.GroupPrefix(p.Name) + "Group"
 	case plan.KindEtcdVolume:
-		return cfn.Ref(groupPrefix(p.Name) + "Volume")
+		return cfn.Ref(cfn.GroupPrefix(p.Name) + "Volume")
 	case plan.KindServiceAccountRole:
 		id := cfn.ServiceAccountRoleOutput(p.Name)
 		for _, account := range s.plan.ServiceAccountRoles {

@@ -102,3 +102,13 @@ func (c *comparison) checkMemberCredentials(host manifest.Host) {
 		}
 	}
 }
+
+// checkReservation is given a managed node group whose machines are replaced.
+func (c *comparison) checkReservation(e edit) {
+	target := func(s *stack) any {
+		return at(s.resources["LaunchTemplate"], "Properties", "LaunchTemplateData", "CapacityReservationSpecification", "CapacityReservationTarget", "CapacityReservationId")
+	}
+	if was := target(e.old); was != nil && same(was, target(e.new)) {
+		c.find(hazard.ReservationTooSmall, roleOf(e)+": "+show(was))
+	}
+}

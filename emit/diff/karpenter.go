@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/hazard"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
-const karpenterController = "ServiceAccountRoleKarpenter"
+var karpenterController = cfn.ServiceAccountRoleOutput("karpenter")
 
 // karpenterObjects returns the specs of the bundle's NodePools and node classes, by kind and name.
 func (c *cluster) karpenterObjects() map[string]object {

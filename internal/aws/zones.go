@@ -2,6 +2,7 @@ package aws
 
 import (
 	_ "embed"
+	"strings"
 
 	"github.com/kac-project/kac/internal/aws/table"
 )
@@ -28,6 +29,12 @@ func DefaultZones(region string) []string {
 		return []string{region + "a", region + "b", region + "c"}
 	}
 	return zones[:min(3, len(zones))]
+}
+
+// IsEdgeZone tells a Local or Wavelength Zone, such as us-west-2-lax-1a, by the hyphen after its region's number.
+func IsEdgeZone(zone string) bool {
+	number := strings.IndexAny(zone, "0123456789")
+	return number >= 0 && strings.Contains(zone[number:], "-")
 }
 
 // RefusedByEKS returns the ID of a zone that EKS's control plane cannot use, if most accounts know one by this name.

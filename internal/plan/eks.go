@@ -67,6 +67,14 @@ type Workload struct {
 	Network    bool   // no node is Ready before it has reached EC2
 }
 
+// Stack returns the base name of the stack that brings it.
+func (w Workload) Stack() string {
+	if w.NeedsNodes {
+		return AddonsStack
+	}
+	return ControlPlaneStack
+}
+
 // EKSRole is an existing role, or else a new one with the policy.
 type EKSRole struct {
 	Policy

@@ -69,6 +69,7 @@ const (
 	NetworkStack      = "network"
 	EtcdStack         = "etcd"
 	ControlPlaneStack = "control-plane"
+	AddonsStack       = "addons" // on EKS
 )
 
 // Network is the VPC and the cluster's ranges.

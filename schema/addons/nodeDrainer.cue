@@ -1,7 +1,7 @@
 // Source: aws/aws-node-termination-handler, README.md and its chart.
 // Each worker watches its own instance metadata, which takes no queue and no IAM permission.
 
-_facts: karpenter: *false | _
+_facts: mayHaveKarpenter: *false | _
 
 stacks: pools: {
 	pool: {managed: _, drains: _}
@@ -37,7 +37,7 @@ helmReleases: "aws-node-termination-handler": {
 			rules: [
 				_notOnControllers, {key: "eks.amazonaws.com/nodegroup", operator: "DoesNotExist"},
 				// Karpenter drains its own, and starts their successors meanwhile.
-				if _facts.karpenter {key: "karpenter.sh/nodepool", operator: "DoesNotExist"},
+				if _facts.mayHaveKarpenter {key: "karpenter.sh/nodepool", operator: "DoesNotExist"},
 			]
 			notOnEKS: ["fargate", "auto", "hybrid"]
 		}).affinity

@@ -107,7 +107,7 @@ func (e *planner) endpointSubnets(named []string, endpoints int) []string {
 	if named == nil {
 		at = field()
 		// Few Local Zones take endpoints, and their machines reach those of the region.
-		regional := slices.DeleteFunc(slices.Clone(chosen), func(s *plan.Subnet) bool { return strings.HasPrefix(s.Zone, e.plan.Region+"-") })
+		regional := slices.DeleteFunc(slices.Clone(chosen), func(s *plan.Subnet) bool { return aws.IsEdgeZone(s.Zone) })
 		if len(regional) > 0 {
 			chosen = regional
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kac-project/kac/compiler/internal/check"
 	"github.com/kac-project/kac/compiler/internal/network"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -51,7 +52,7 @@ func (c *cluster) planFargate() {
 		for _, subnet := range subnets {
 			if subnet.Kind != spec.PrivateSubnet {
 				c.report.Errorf(at.Field("subnets"), "Fargate takes only private subnets, and %s is %s", subnet.Name, subnet.Kind)
-			} else if c.inEdgeZone(subnet) {
+			} else if aws.IsEdgeZone(subnet.Zone) {
 				// From the considerations in "Simplify compute management with AWS Fargate" in EKS's user guide.
 				c.report.Errorf(at.Field("subnets"), "%s is in %s, and Fargate runs in no Local or Wavelength Zone", subnet.Name, subnet.Zone)
 			}

@@ -3,7 +3,6 @@ package eks
 import (
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/check"
 	"github.com/kac-project/kac/compiler/internal/firewall"
@@ -99,11 +98,6 @@ func (c *cluster) checkServiceRange() {
 	}
 }
 
-// inEdgeZone reports whether a subnet is in a Local or Wavelength Zone, such as us-west-2-lax-1a.
-func (c *cluster) inEdgeZone(subnet *plan.Subnet) bool {
-	return strings.HasPrefix(subnet.Zone, c.spec.Region+"-")
-}
-
 // controlPlaneSubnets returns the subnets of the control plane's interfaces.
 func (c *cluster) controlPlaneSubnets() []string {
 	at, named := field("subnets"), c.spec.EKS.Subnets
@@ -119,7 +113,7 @@ func (c *cluster) controlPlaneSubnets() []string {
 	}
 	for _, subnet := range chosen {
 		switch {
-		case c.inEdgeZone(subnet):
+		case aws.IsEdgeZone(subnet.Zone):
 			c.report.Errorf(at, "%s is in %s, and EKS's control plane cannot use a Local or Wavelength Zone", subnet.Name, subnet.Zone).
 				WithHint("name other subnets in eks.subnets")
 		case aws.RefusedByEKS(subnet.Zone) != "":

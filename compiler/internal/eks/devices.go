@@ -44,9 +44,9 @@ func (c *cluster) typesNeedingPlugins(roles *role.Inheritance) map[spec.Accelera
 	return types
 }
 
-// briefAddons tells the device plugins their nodes, and whether any needs them. It comes before the plugins, which can
+// briefDevicePlugins tells them their nodes, and whether any needs them. It comes before the plugins, which can
 // change neither a pool's hardware nor its OS.
-func (c *cluster) briefAddons() map[string]spec.Briefing {
+func (c *cluster) briefDevicePlugins() map[string]spec.Briefing {
 	roles := role.Inherit(c.spec, nil)
 	types, efa := c.typesNeedingPlugins(roles), false
 	for _, pool := range c.spec.NodePools {
@@ -64,8 +64,6 @@ func (c *cluster) briefAddons() map[string]spec.Briefing {
 		"nvidiaDevicePlugin": brief(spec.NVIDIA, otherNVIDIAPlugin),
 		"neuronDevicePlugin": brief(spec.Neuron, otherNeuronPlugin),
 		"efaDevicePlugin":    {Needed: c.unlessInstalled(efa || k.On() && karpenter.Labels(k, efaLabel, "true"), otherEFAPlugin)},
-		karpenterAddon:       c.briefKarpenter(),
-		"nodeDrainer":        {Facts: spec.Document{"karpenter": k.On() || c.spec.EKS.Existing != nil}},
 	}
 }
 

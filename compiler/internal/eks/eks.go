@@ -77,7 +77,10 @@ func (c *cluster) evaluatePlugins() *plugins.Hooks {
 		proxy.Direct = append(proxy.Direct, c.podIdentityAgent()...)
 	}
 	computed := plugins.Computed(c.plan, proxy)
-	computed.EKS, computed.AutoMode, computed.Briefings = true, c.spec.EKS.AutoMode != nil, c.briefAddons()
+	computed.EKS, computed.AutoMode, computed.Briefings = true, c.spec.EKS.AutoMode != nil, c.briefDevicePlugins()
+	computed.Briefings[karpenterAddon] = c.briefKarpenter()
+	// An existing cluster may have a Karpenter of its owner's.
+	computed.Briefings["nodeDrainer"] = spec.Briefing{Facts: spec.Document{"mayHaveKarpenter": c.spec.Addons.Karpenter.On() || c.spec.EKS.Existing != nil}}
 	lacks := func(why string, hook ...string) plugins.Unavailable {
 		return plugins.Unavailable{Hook: hook, Why: why, Condition: "eks"}
 	}

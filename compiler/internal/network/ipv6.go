@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
@@ -75,6 +76,9 @@ func (v *vpc) planIPv6Subnets() {
 			refuse("etcd's subnets have only IPv4")
 		case !subnet.Create:
 			refuse("kac does not change an existing subnet, which must have an IPv6 range already")
+		case n.CreateVPC && aws.IsEdgeZone(subnet.Zone): // A range belongs to one network border group.
+			v.report.Errorf(at.Field("zone"), "the IPv6 range of a new VPC is its region's, and a subnet in a Local or Wavelength Zone can have no part of it").
+				WithHint("use an existing VPC that has a range for this zone")
 		case n.CreateVPC:
 			v.report.Refuse(at, "Amazon chooses the IPv6 range of a new VPC; ipv6Index picks a part of it", "ipv6CIDR")
 			v.numberSubnet(at, subnet)

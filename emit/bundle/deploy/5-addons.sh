@@ -58,8 +58,7 @@ await_addons() {
 
 write_kubeconfig() {
   local server ca
-  server=$(value .eks.endpoint)
-  ca=$(value .eks.certificateAuthority)
+  server=$(value .eks.endpoint) && ca=$(value .eks.certificateAuthority) || exit
   export KUBECONFIG=$work/kubeconfig
   (umask 077 && manifest --arg server "$server" --arg ca "$ca" '{
     apiVersion: "v1", kind: "Config", "current-context": "kac", contexts: [{name: "kac", context: {cluster: "kac", user: "kac"}}],
@@ -80,7 +79,7 @@ sets_prefix() { manifest '.addonSet.list as $list | .assets[]? | select(.file ==
 mark_for_adoption() {
   local prefix lists
   prefix=$(sets_prefix)
-  manifest -e .eks >/dev/null && [ -n "$prefix" ] && [ -e "$work/stacks/$cluster-control-plane.template" ] && has_addons || return 0
+  manifest -e .eks >/dev/null && [ -n "$prefix" ] && [ -e "$work/stacks/$cluster-control-plane.template" ] && ! has_only_device_plugins || return 0
   lists=$(list_keys "$prefix")
   [ -n "$lists" ] || upload "$work/nothing" "s3://$bucket/$cluster/addons/adopt"
 }
@@ -113,6 +112,13 @@ run_applier() {
   : >"$work/words"
   [ -z "$adopt" ] || call s3 rm --only-show-errors "s3://$bucket/$adopt"
   if has_addons; then write_addon_result applied; else call s3 rm --only-show-errors --recursive "s3://$bucket/$cluster/addons/"; fi
+}
+
+# check_kubectl stops the run before it changes a stack, if the cluster holds add-ons that it could neither keep up nor remove.
+check_kubectl() {
+  ! have kubectl && [ -n "$bucket" ] && [ -z "$only" ] && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
+  read_addon_result
+  [ ! -s "$work/result" ] || need kubectl
 }
 
 # Controllers apply the add-ons that their stack names. On EKS the add-ons belong to no stack, so --stack leaves them.

@@ -10,9 +10,20 @@ has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc
 
 list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
 
+# reaches_devices gives a new access entry time to start working.
 reaches_devices() {
-  have kubectl && write_kubeconfig && list_daemons && return
-  warn "the device plugins are not installed, as kubectl is missing or has failed. Run again where it reaches the cluster, or turn them off under addons"
+  local waited=0
+  say "kubectl is not on the PATH" >"$work/words"
+  if have kubectl; then
+    write_kubeconfig
+    while :; do
+      ! list_daemons || return 0
+      [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || break
+      sleep 30
+      waited=$((waited + 30))
+    done
+  fi
+  warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(tail -n 1 "$work/words")"
   return 1
 }
 
@@ -27,7 +38,7 @@ yield_devices() {
       | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
       | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return
     [ -n "$other" ] || continue
-    warn "the device plugin $other runs already, so kac's is left out. Delete it, or keep it with addons: ${device}DevicePlugin: enabled: false"
+    warn "the device plugin $other runs already, so kac's is left out. Delete it and deploy again, or keep it with addons: ${device}DevicePlugin: enabled: false"
     grep -Ev "^(own|manifest) $device-device-plugin " "$list" >"$work/list" && cp "$work/list" "$list" || return
   done
 }

@@ -35,6 +35,7 @@ deploy() {
   say "deploying $cluster to account $account, $region"
   prepare
   [ -z "$refused" ] || die "nothing was changed. If you mean to do that, run again with --acknowledge $refused"
+  check_kubectl
   check_credentials
   choose_images
 

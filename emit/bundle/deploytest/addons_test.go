@@ -200,7 +200,7 @@ var addonRows = []row{
 		w.manifest.EKS.ServiceAccounts = []manifest.ServiceAccount{{Name: "reader"}}
 	}),
 	refusal("charts need helm", "", "helm is not on the PATH", eks(oneAddon), edited("control-plane"), func(w *world) { w.manifest.Addons[0].Release = &manifest.Release{} }),
-	refusal("removing the last add-on needs kubectl", "", "kubectl is not on the PATH", eks(noAddons), reports(applied), without("kubectl")),
+	refusal("removing the last add-on needs kubectl", "", "kubectl is not on the PATH", eks(noAddons), reports(applied), edited("control-plane"), without("kubectl")),
 	refusal("a control plane without its outputs", "", "dev-control-plane has no output Endpoint*", eks(oneAddon), func(w *world) { clear(w.outputs) }),
 	{
 		name: "the applier runs after the stacks and before pruning", args: "--prune", given: steps{eks(oneAddon), stacks("pool-a"), deployed("pool-b")},

@@ -85,7 +85,7 @@ var karpenterRows = []row{
 	},
 }
 
-const noDevices = "warning: the device plugins are not installed, *"
+const noDevices = "warning: the device plugins are not installed. *"
 
 const ownNVIDIAPlugin = "own nvidia-device-plugin remove DaemonSet.apps kube-system kac-nvidia-device-plugin\nready\nmanifest nvidia-device-plugin kac\n"
 
@@ -114,9 +114,10 @@ var devicePluginRows = []row{
 		name: "no second device plugin is installed", given: steps{eks(ownNVIDIAPlugin + oneAddon), daemons(theirPlugin), countsDevicePlugins}, writes: lines{putResult, "kubectl apply 0 3", putResult},
 		stderr: lines{"warning: the device plugin gpu/theirs runs already, * addons: nvidiaDevicePlugin: enabled: false"},
 	},
-	{name: "a device plugin alone needs no kubectl", given: steps{eks(ownNVIDIAPlugin), without("kubectl")}, stderr: lines{noDevices}},
-	{name: "a device plugin alone needs no way to the API", given: steps{eks(ownNVIDIAPlugin), answers("kubectl get *", always, answer{status: 1})}, stderr: lines{noDevices}},
-	refusal("a device plugin that kac has applied needs kubectl", "", "kubectl is not on the PATH", eks(ownNVIDIAPlugin), reports(applied), without("kubectl")),
+	{name: "a device plugin alone needs no kubectl", given: steps{eks(ownNVIDIAPlugin), without("kubectl")}, stderr: lines{noDevices + "not on the PATH"}},
+	{name: "a device plugin alone needs no way to the API", given: steps{eks(ownNVIDIAPlugin), answers("kubectl get *", always, failure(1, "timed out"))}, stderr: lines{noDevices + "timed out"}},
+	{name: "a device plugin alone waits for the API", given: steps{eks(ownNVIDIAPlugin), answers("kubectl get *", 4, answer{status: 1}), daemons()}, writes: applies},
+	refusal("a device plugin that kac has applied needs kubectl", "", "kubectl is not on the PATH", eks(ownNVIDIAPlugin), reports(applied), edited("control-plane"), without("kubectl")),
 	refusal("an add-on beside a device plugin needs kubectl", "", "kubectl is not on the PATH", eks(ownNVIDIAPlugin+oneAddon), edited("control-plane"), without("kubectl")),
 	{name: "another device's plugin is no obstacle", given: steps{eks(ownNVIDIAPlugin), daemons([2]string{"neuron-device-plugin", "a"})}, writes: applies},
 	{name: "a device plugin of kac's that runs is kept up", given: steps{eks(ownNVIDIAPlugin), daemons(theirPlugin, [2]string{"kac-nvidia-device-plugin", "a"})}, writes: applies},

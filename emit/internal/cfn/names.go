@@ -1,8 +1,10 @@
 package cfn
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/kac-project/kac/internal/aws"
 )
@@ -40,3 +42,38 @@ const DesiredSizePrefix = "DesiredSizeFrom"
 func DesiredSizeParameter(least, most int) string {
 	return fmt.Sprintf("%s%dTo%d", DesiredSizePrefix, least, most)
 }
+
+// GroupPrefix starts the logical IDs of a role's resources. A pool has its stack to itself, and needs none.
+func GroupPrefix(role string) string {
+	if index, ok := strings.CutPrefix(role, "etcd-"); ok {
+		return "Etcd" + index
+	}
+	if role == "controllers" {
+		return "Controller"
+	}
+	return ""
+}
+
+// KeyedID names a resource after what EKS knows it by, and not after its entry in the user's file.
+// Under a new ID CloudFormation would create it before deleting it, and EKS would refuse the second.
+func KeyedID(kind, key string) string {
+	digest := sha256.Sum256([]byte(key))
+	return fmt.Sprintf("%s%sX%x", kind, StatementID(key[strings.LastIndexAny(key, "/:")+1:]), digest[:4])
+}
+
+// AccessEntryID is the logical ID of a principal's entry in the control plane's stack.
+func AccessEntryID(principal string) string { return KeyedID("AccessEntry", principal) }
+
+// StatementID spells a reason in the ASCII letters and digits that a Sid may hold.
+func StatementID(reason string) string {
+	var id strings.Builder
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(reason, "'", ""), func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.In(r, unicode.Letter, unicode.Digit)
+	}) {
+		id.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return id.String()
+}
+
+// EKSAddonID is the logical ID of one of EKS's add-ons.
+func EKSAddonID(name string) string { return "Addon" + ID(name) }

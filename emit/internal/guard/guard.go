@@ -106,7 +106,7 @@ func (b builder) controlPlane() {
 func (b builder) essentialAddons() {
 	removal := manifest.Check{Types: []string{"AWS::EKS::Addon"}, Rule: manifest.Kept, Paths: []string{"Type"}, Unless: "Properties.PreserveOnDelete"}
 	for _, name := range plan.EssentialAddons {
-		removal.Only = append(removal.Only, "Addon"+cfn.ID(name))
+		removal.Only = append(removal.Only, cfn.EKSAddonID(name))
 	}
 	b.add(hazard.EssentialAddonDeleted, removal)
 }
@@ -123,7 +123,7 @@ func (b builder) mostMembers() int {
 	return len(b.plan.Etcd.Members)
 }
 
-func memberID(i int, kind string) string { return fmt.Sprintf("Etcd%d%s", i, kind) }
+func memberID(i int, kind string) string { return cfn.GroupPrefix("etcd-"+strconv.Itoa(i)) + kind }
 
 func (b builder) etcd() {
 	p, most := b.plan, strconv.Itoa(b.mostMembers())

@@ -1,11 +1,10 @@
 package guard
 
 import (
-	"github.com/kac-project/kac/emit/cloudformation"
+	"github.com/kac-project/kac/emit/internal/cfn"
 	"github.com/kac-project/kac/internal/hazard"
 	"github.com/kac-project/kac/internal/manifest"
 	"github.com/kac-project/kac/internal/plan"
-	"github.com/kac-project/kac/internal/spec"
 )
 
 // Replacing returns the paths in a template at which a change replaces the resource. The first is that of its type.
@@ -33,7 +32,7 @@ func (b builder) nodeEntries() {
 			b.add(hazard.AccessEntryClash, flip)
 		case pool.EKS.Managed:
 			arn := existingRole(pool.IAM.ExistingRole)
-			b.add(hazard.AccessEntryClash, check(p, plan.ControlPlaneStack, manifest.Kept, "", "Resources."+cloudformation.AccessEntryID(spec.ID(arn))+".Type"))
+			b.add(hazard.AccessEntryClash, check(p, plan.ControlPlaneStack, manifest.Kept, "", "Resources."+cfn.AccessEntryID(arn)+".Type"))
 		}
 	}
 }

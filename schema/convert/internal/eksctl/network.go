@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/source"
@@ -67,12 +68,16 @@ func (c *converter) closed() bool { return c.top.Get("privateCluster", "enabled"
 
 // regional returns the subnets that are in no Local Zone.
 func (c *converter) regional() carry.Subnets {
-	return slices.DeleteFunc(slices.Clone(c.subnets), func(s *carry.Subnet) bool { return strings.HasPrefix(s.Zone, c.Region+"-") })
+	return slices.DeleteFunc(slices.Clone(c.subnets), func(s *carry.Subnet) bool { return aws.IsEdgeZone(s.Zone) })
 }
 
 func (c *converter) newVPC(vpc *source.Node, listed bool) {
 	network := c.cluster.At("network")
 	c.NewVPC = true
+	if c.deployed.subnets != nil || c.deployed.vpcs != nil {
+		c.top.Get("metadata", "name").Warnf("the file makes a new VPC, so nothing is taken from the saved descriptions").
+			WithHint("to add pools to the running cluster, give the outputs of eksctl's stack too")
+	}
 	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), defaultVPC)
 	gateway := vpc.Get("nat", "gateway")
 	nat := source.Choice(gateway, "single", map[string]string{"HighlyAvailable": "perZone", "Single": "single", "Disable": "none"})

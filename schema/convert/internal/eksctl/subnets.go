@@ -61,12 +61,30 @@ func (c *converter) describe(n *source.Node) describedSubnet {
 	if c.NewVPC {
 		return known
 	}
+	return c.lookUp(n, known)
+}
+
+// lookUp completes an existing subnet, and refuses what EC2 contradicts, as eksctl does.
+func (c *converter) lookUp(n *source.Node, known describedSubnet) describedSubnet {
 	known.VPCID = c.vpcID()
 	described := c.deployed.subnet(known)
-	if described.VPCID != known.VPCID && described.VPCID != "" {
-		n.Errorf("this subnet is in %s, and not in %s", described.VPCID, known.VPCID)
+	for _, place := range [][2]string{{described.VPCID, known.VPCID}, {described.AvailabilityZone, known.AvailabilityZone}} {
+		if place[0] != place[1] && place[0] != "" && place[1] != "" {
+			n.Errorf("this subnet is in %s, and not in %s", place[0], place[1])
+		}
+	}
+	if described.CidrBlock != known.CidrBlock && known.CidrBlock.IsValid() {
+		n.Errorf("this subnet has the range %s, and not %s", described.CidrBlock, known.CidrBlock)
 	}
 	return described
+}
+
+// noteSecondaryRange is given an existing subnet.
+func (c *converter) noteSecondaryRange(cidr netip.Prefix, from *source.Node) {
+	if c.vpc.IsValid() && !c.vpc.Overlaps(cidr) {
+		draft.Set(c.cluster.At("network", "secondaryCIDRs").Append(), cidr.String(), from)
+		from.Warnf("this is outside vpc.cidr, so kac takes it for one of the VPC's secondary ranges")
+	}
 }
 
 func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist bool) {
@@ -101,9 +119,8 @@ func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist b
 					subnet.CIDR, _ = c.subnets.FreeRange(within)
 					field.At("cidr").Missing(n, "the range of "+what, subnet.CIDR.String())
 				})
-			case exist && c.vpc.IsValid() && !c.vpc.Overlaps(subnet.CIDR):
-				draft.Set(c.cluster.At("network", "secondaryCIDRs").Append(), subnet.CIDR.String(), cidr.Or(n))
-				cidr.Or(n).Warnf("this is outside vpc.cidr, so kac takes it for one of the VPC's secondary ranges")
+			case exist:
+				c.noteSecondaryRange(subnet.CIDR, cidr.Or(n))
 			}
 		}
 	}
@@ -129,7 +146,7 @@ func (c *converter) standInZone() string {
 func (c *converter) unlistedSubnet(from *source.Node, id, zone string, public bool) *carry.Subnet {
 	described := describedSubnet{AvailabilityZone: zone}
 	if id != "" {
-		described = c.deployed.subnet(describedSubnet{SubnetID: id})
+		described = c.lookUp(from, describedSubnet{SubnetID: id})
 	}
 	subnet := &carry.Subnet{Zone: described.AvailabilityZone, CIDR: described.CidrBlock, Public: public, Exists: true}
 	taken := carry.Names{}
@@ -139,6 +156,8 @@ func (c *converter) unlistedSubnet(from *source.Node, id, zone string, public bo
 	subnet.Name = taken.Take(cmp.Or(id, subnet.UsualName(c.Region)))
 	if !subnet.CIDR.IsValid() {
 		subnet.CIDR, _ = c.subnets.FreeRange(c.standInVPC)
+	} else {
+		c.noteSecondaryRange(subnet.CIDR, from)
 	}
 	c.subnets, c.subnetsByKey[id] = append(c.subnets, subnet), subnet
 
