@@ -89,10 +89,11 @@ func Outlines() map[string]subject.Outline {
 	template.Fields["Resources"] = subject.Of(&subject.Form{Entry: subject.Of(resource)})
 
 	stacks := &subject.Form{Fields: map[string]subject.Outline{}, Entry: subject.Of(template), KeyPrefix: "pool-"}
-	for _, base := range []string{plan.AssetsStack, plan.NetworkStack, plan.EtcdStack, plan.ControlPlaneStack, "addons"} {
+	for _, base := range []string{plan.AssetsStack, plan.NetworkStack, plan.EtcdStack, plan.ControlPlaneStack, plan.AddonsStack} {
 		stacks.Fields[base] = stacks.Entry
 	}
-	return map[string]subject.Outline{subject.Plan: subject.Of(summary), subject.Stacks: subject.Of(stacks)}
+	ofPlugins := &subject.Form{Entry: stacks.Entry, KeyPrefix: "plugin-"}
+	return map[string]subject.Outline{subject.Plan: subject.Of(summary), subject.Stacks: subject.Union(subject.Of(stacks), subject.Of(ofPlugins))}
 }
 
 // couldBeType admits the types that AWS lists, and any that an account might register.

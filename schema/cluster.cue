@@ -88,7 +88,8 @@ package kac
 		tagAtLaunch:          *false | _
 	}
 
-	// The etcd cluster.
+	// The etcd cluster. Its machines are no nodes, so they take no `labels`, `taints`, `kubelet`, `registryMirrors`,
+	// `containerd`, `pullFromECR` or `drainTimeoutMinutes`.
 	etcd: #Etcd
 
 	// The machines that run the Kubernetes control plane.

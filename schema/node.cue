@@ -1,7 +1,7 @@
 package kac
 
 #Kubernetes: {
-	// The version, from 1.34 to 1.37, with its patch number. EKS takes the minor alone, such as "1.36".
+	// The version, from 1.34 to 1.37, with its patch number. EKS takes the minor alone, such as "1.36", and from 1.32.
 	version!: #Version
 
 	// How workers join: with a token that all share, or each under its own name with its IAM role. With "iam" the
@@ -132,7 +132,7 @@ package kac
 
 	// The versions of what machines install besides Kubernetes. A change replaces the machines.
 	versions: {
-		// containerd, 2.0 or later.
+		// containerd, in a release that supports the Kubernetes version.
 		containerd: *"2.3.7" | #Release
 
 		// runc.
@@ -209,7 +209,7 @@ package kac
 	butane?: string
 }
 
-#LoginHost: =~"^[a-z0-9][a-z0-9.-]*(:[0-9]+)?$" @expect("a host such as \"registry.example.com\" or \"registry.example.com:5000\"")
+#LoginHost: =~"^[a-z0-9][a-z0-9.-]*(:[1-9][0-9]{0,4})?$" @expect("a host such as \"registry.example.com\" or \"registry.example.com:5000\"")
 
 #Registry: =~"^(_default|[a-z0-9][a-z0-9.-]*(:[0-9]+)?)$" @expect("a registry's host such as \"docker.io\", or \"_default\"")
 

@@ -162,7 +162,7 @@ func overview() string {
 func (cmd command) help(flags *pflag.FlagSet) string {
 	help := strings.TrimSpace("Usage: kac "+cmd.name+" "+cmd.arguments) + "\n\n" + cmd.summary + ".\n"
 	if cmd.details != "" {
-		help += "\n" + strings.TrimSpace(cmd.details) + "\n"
+		help += "\n" + strings.Trim(cmd.details, "\n") + "\n"
 	}
 	if flags.HasFlags() {
 		const switchValues = "[=true|false]" // pflag prints this after each switch, and it helps nobody, as none is on by default.

@@ -190,3 +190,12 @@ func TestPoliciesSeeOverrides(t *testing.T) {
 	expect(t, judge(t, overridden, `cluster: overrides?: _|_`), []string{"cluster:15 policy:1 overrides"})
 	expect(t, judge(t, cluster, `cluster: overrides?: _|_`), nil)
 }
+
+func TestPolicyNamesAPluginsStack(t *testing.T) {
+	const queue = cluster + `plugins: p: stacks: own: resources: Queue: {Type: "AWS::SQS::Queue", Properties: DelaySeconds: 5}` + "\n"
+	for _, key := range []string{`"plugin-p"`, `[=~"^plugin-"]`} {
+		rule := `stacks: ` + key + `: Resources: Queue: Properties: DelaySeconds: `
+		expect(t, judge(t, queue, rule+`5`), nil)
+		expect(t, judge(t, queue, rule+`<5`), []string{"...DelaySeconds"})
+	}
+}

@@ -3,10 +3,10 @@ package shape
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"cuelang.org/go/cue"
 
+	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/internal/plainjson"
 )
 
@@ -20,12 +20,7 @@ func (s *Shape) Words() string {
 		for _, option := range s.Options {
 			words = append(words, option.Words())
 		}
-		words = slices.Compact(words)
-		last := len(words) - 1
-		if last == 0 {
-			return words[0]
-		}
-		return strings.Join(words[:last], ", ") + " or " + words[last]
+		return text.Either(slices.Compact(words))
 	case s.Literal != nil:
 		return Spell(s.Literal)
 	}

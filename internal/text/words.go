@@ -16,18 +16,20 @@ func Count(n int, noun string) string {
 
 // Choices returns `"a", "b" or "c"`.
 func Choices[T ~string](words []T) string {
-	list := ""
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		switch {
-		case i == 0:
-		case i < len(words)-1:
-			list += ", "
-		default:
-			list += " or "
-		}
-		list += strconv.Quote(string(word))
+		quoted[i] = strconv.Quote(string(word))
 	}
-	return list
+	return Either(quoted)
+}
+
+// Either lists words as "a, b or c".
+func Either(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
 // Printable keeps a user's text from steering the terminal. Tabs and line ends stay.

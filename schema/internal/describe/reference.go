@@ -40,13 +40,17 @@ type description struct {
 
 // section describes the struct that s is or holds, and then the structs in it.
 func (r *reference) section(at []string, doc string, s *shape.Shape) {
+	heading := "##"
+	if len(at) > 1 {
+		heading = "###"
+	}
 	for s.Fields == nil && s.Elem != nil {
 		at, s = slices.Concat(at, []string{into(s)}), s.Elem
 	}
 	if s.Fields == nil {
 		return
 	}
-	fmt.Fprintf(&r.page, "\n%s %s\n\n%s\n", strings.Repeat("#", min(max(len(at)+1, 2), 3)), title(at), doc)
+	fmt.Fprintf(&r.page, "\n%s %s\n\n%s\n", heading, title(at), prose(doc))
 	var own []*shape.Field
 	var homes []string
 	shared := map[string][]string{}
@@ -104,9 +108,12 @@ func (r *reference) table(at []string, fields []*shape.Field) {
 	}
 }
 
-// cell keeps text from being read as a table's border or, outside code, as HTML.
-func cell(s string) string {
-	parts := strings.Split(strings.ReplaceAll(s, "|", `\|`), "`")
+// cell also keeps text from being read as a table's border.
+func cell(s string) string { return prose(strings.ReplaceAll(s, "|", `\|`)) }
+
+// prose keeps text outside code from being read as HTML.
+func prose(s string) string {
+	parts := strings.Split(s, "`")
 	for i := 0; i < len(parts); i += 2 {
 		parts[i] = strings.ReplaceAll(parts[i], "<", "&lt;")
 	}

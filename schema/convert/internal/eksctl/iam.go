@@ -196,10 +196,18 @@ func (c *converter) onlyListedPolicies(g group, list *source.Node) {
 	if g.managed && !lists("AmazonEC2ContainerRegistryPullOnly", "AmazonEC2ContainerRegistryReadOnly", "AmazonEC2ContainerRegistryPowerUser") {
 		added = append(added, "AmazonEC2ContainerRegistryPullOnly")
 	}
-	if cni := c.eks.At("addons", vpcCNI); (!c.isNewCluster || !cni.Empty() && !cni.Has("iam") && !c.describesAccount(addonAccounts[vpcCNI])) && !lists("AmazonEKS_CNI_Policy") {
+	if c.cniUsesNodesRole() && !lists("AmazonEKS_CNI_Policy") {
 		added = append(added, "the VPC CNI's policy")
 	}
 	if added != nil {
 		list.Warnf("eksctl gave the role only these; kac adds %s, which a node needs", strings.Join(added, ", ")).WithHint("for a role that kac does not change, set iam.roleARN")
 	}
+}
+
+func (c *converter) cniUsesNodesRole() bool {
+	if !c.isNewCluster {
+		return !c.eks.At("existing").Has("cniHasOwnRole")
+	}
+	cni := c.eks.At("addons", vpcCNI)
+	return !cni.Empty() && !cni.Has("iam") && !c.describesAccount(addonAccounts[vpcCNI])
 }

@@ -32,7 +32,7 @@ func (c *converter) dropUnsupported() {
 	c.top.DropKeys("hostOS", "set a prompt or a banner with `files`")
 	c.top.DropKeys("worker.apiEndpointName", ownEndpoint)
 	c.top.DropKeys("worker.nodePoolRollingStrategy", stackOrder)
-	c.top.DropKeys("etcd.version", "kac pins the etcd that suits the Kubernetes version")
+	c.top.DropKeys("etcd.version", "kac pins the etcd that suits the Kubernetes version; downloads.versions.etcd chooses another")
 	c.top.DropKeys("etcd.disasterRecovery", "restoring a snapshot is a documented step, not an automatic one")
 	c.top.DropKeys("etcd.internalDomainName etcd.manageRecordSets etcd.hostedZone etcd.nodes", "members are named etcd-0 and so on, and reached by address")
 	c.top.DropKeys("sharedPersistentVolume", "use addons.efsCSI")
@@ -44,7 +44,7 @@ func (c *converter) dropUnsupported() {
 	c.top.DropKeys("kubeProxy.ipvsMode", "Kubernetes has deprecated IPVS; for large clusters set kubernetes.kubeProxy.config.mode to nftables")
 	c.top.DropKeys("kubeDns.dnsDeploymentResources kubeDns.nodeLocalResolver kubeDns.nodeLocalResolverOptions kubeDns.ttl kubeDns.deployToControllers "+
 		"kubeDns.antiAffinityAvailabilityZone kubeDns.autoscaler kubeDns.extraCoreDNSConfig kubeDns.additionalZoneCoreDNSConfig kubeDns.dnsmasq",
-		"CoreDNS runs as kubeadm installs it; change it in the cluster")
+		"CoreDNS runs as kubeadm installs it; kubernetes.coreDNS has its settings")
 	c.top.DropKeys("kubernetes.podAutoscalerUseRestClient kubernetes.apiServer.targetRamMb addons.rescheduler", "Kubernetes has removed it")
 	c.top.DropKeys("kubernetes.apiServer.resources kubernetes.controllerManager.resources kubernetes.kubeScheduler.resources",
 		"the control plane's pods have kubeadm's requests and no limits")
