@@ -54,7 +54,7 @@ func TestIPv6Subnets(t *testing.T) {
 	checkRules(t,
 		rule{dualStack + `network: subnets: {` + small + `}`, "network.subnets.c: a and c would both get /64 number 0"},
 		rule{dualStack + `network: subnets: {` + small + `, c: ipv6Index: 1}`},
-		rule{ipv6OnEKS + `nodePools: a: subnets: ["p"], network: subnets: {p: _public, q: {zone: "us-west-2b", cidr: "10.0.8.0/24", kind: "public"}, edge: {zone: "us-west-2-lax-1a", cidr: "10.0.7.0/24", kind: "public"}}`,
+		rule{ipv6OnEKS + `nodePools: a: subnets: ["p"], eks: subnets: ["p", "q"], network: subnets: {p: _public, q: {zone: "us-west-2b", cidr: "10.0.8.0/24", kind: "public"}, edge: {zone: "us-west-2-lax-1a", cidr: "10.0.7.0/24", kind: "public"}}`,
 			"network.subnets.edge.zone: the IPv6 range of a new VPC is its region's"},
 		rule{dualStack + `network: subnets: {` + small + `, c: ipv6Index: 9}`, "network.subnets.p: c and p would both get /64 number 9"},
 		rule{dualStack + `network: subnets: {` + small + `, c: kind: "etcd"}`},

@@ -294,7 +294,7 @@ package kac
 		// Its range.
 		cidr?: string
 
-		// "private", "public" or "etcd".
+		// "private", "public", "etcd" or "pod".
 		kind?: string
 	}
 

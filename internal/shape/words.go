@@ -6,8 +6,8 @@ import (
 
 	"cuelang.org/go/cue"
 
-	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/internal/plainjson"
+	"github.com/kac-project/kac/internal/text"
 )
 
 // Words says what the shape accepts, to follow "expected".

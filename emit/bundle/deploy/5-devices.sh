@@ -23,7 +23,7 @@ reaches_devices() {
       waited=$((waited + 30))
     done
   fi
-  warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(tail -n 1 "$work/words")"
+  warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(cat "$work/words")"
   return 1
 }
 
