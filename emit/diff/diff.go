@@ -7,9 +7,14 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kac-project/kac/internal/hazard"
 )
@@ -17,13 +22,13 @@ import (
 // Compare reads two folders, each of one bundle or of a fleet. An empty oldDir stands for a first deployment.
 // If any names are given, only the clusters with those names or folders are reported.
 func Compare(oldDir, newDir string, only ...string) (*Report, error) {
-	var before []*cluster
+	var before []*stored
 	if entries, err := os.ReadDir(oldDir); err != nil || len(entries) > 0 {
-		if before, err = readClusters(oldDir); err != nil {
+		if before, err = listClusters(oldDir); err != nil {
 			return nil, err
 		}
 	}
-	after, err := readClusters(newDir)
+	after, err := listClusters(newDir)
 	if err != nil {
 		return nil, err
 	}
@@ -34,57 +39,79 @@ func Compare(oldDir, newDir string, only ...string) (*Report, error) {
 		}
 	}
 
-	report := &Report{}
-	running := importersIn(before)
-	for _, p := range pairs {
-		if len(only) > 0 && !slices.ContainsFunc(only, p.named) {
-			continue
-		}
-		report.clusters = append(report.clusters, p.compare(running))
+	// Each worker holds one pair's bundles at a time, so that a fleet's are never all in memory.
+	reports, failures := make([]*clusterReport, len(pairs)), make([]error, len(pairs))
+	running := sync.OnceValues(func() (importers, error) { return importersIn(before) })
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, p := range pairs {
+		workers.Go(func() error {
+			was, is, err := p.read()
+			if err == nil && (len(only) == 0 || slices.ContainsFunc(only, p.named)) {
+				reports[i], err = compareClusters(was, is, running)
+			}
+			failures[i] = err
+			return nil
+		})
 	}
+	_ = workers.Wait() // The failures are kept in order, so that each run names the same one.
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	report := &Report{clusters: slices.DeleteFunc(reports, func(c *clusterReport) bool { return c == nil })}
 	report.conclude()
 	return report, nil
 }
 
 // pair is a cluster before and after. One of the two can be nil.
-type pair struct{ old, new *cluster }
+type pair struct{ old, new *stored }
 
 func (p pair) named(name string) bool {
-	return slices.ContainsFunc([]*cluster{p.old, p.new}, func(c *cluster) bool { return c != nil && (c.name == name || c.folder == name) })
+	return slices.ContainsFunc([]*stored{p.old, p.new}, func(s *stored) bool { return s != nil && (s.name == name || s.folder == name) })
 }
 
-func (p pair) compare(running importers) *clusterReport {
-	subject := p.new
-	if subject == nil {
-		subject = p.old
+func (p pair) read() (before, after *cluster, err error) {
+	if p.old != nil {
+		before, err = p.old.read()
 	}
+	if p.new != nil && err == nil {
+		after, err = p.new.read()
+	}
+	return before, after, err
+}
+
+// compareClusters takes nil for a cluster that is not there.
+func compareClusters(before, after *cluster, running func() (importers, error)) (*clusterReport, error) {
+	subject := cmp.Or(after, before)
 	report := &clusterReport{
 		Name: subject.name, Region: subject.region, Folder: subject.folder,
 		Findings: []*finding{}, Rolls: []roll{}, Stacks: []stackChange{}, Plan: []change{}, Files: []*fileChange{},
 	}
 	switch {
-	case p.old == nil:
+	case before == nil:
 		report.Action = added
-		c := newComparison(report, &cluster{}, p.new)
+		c := newComparison(report, &cluster{}, after)
 		c.compareStacks()
 		c.compareAccess()
 		c.highlight()
-	case p.new == nil:
+	case after == nil:
 		report.Action = removed
-		report.find(hazard.ClusterRemoved, p.old.whereabouts())
-		report.listStacks(p.old, removed)
-	case p.new.isAnother(p.old):
+		report.find(hazard.ClusterRemoved, before.whereabouts())
+		report.listStacks(before, removed)
+	case after.isAnother(before):
 		report.Action = replaced
-		report.find(hazard.AnotherCluster, p.old.whereabouts()+" -> "+p.new.whereabouts())
-		report.listStacks(p.new, added)
-		report.listStacks(p.old, removed)
+		report.find(hazard.AnotherCluster, before.whereabouts()+" -> "+after.whereabouts())
+		report.listStacks(after, added)
+		report.listStacks(before, removed)
 	default:
 		report.Action = updated
-		c := newComparison(report, p.old, p.new)
+		c := newComparison(report, before, after)
 		c.comparePlans()
 		c.compareFiles()
 		c.compareStacks()
-		c.checkExports(running)
+		if err := c.checkExports(running); err != nil {
+			return nil, err
+		}
 		c.checkCollisions()
 		c.compareManifests()
 		c.checkEffects()
@@ -94,7 +121,7 @@ func (p pair) compare(running importers) *clusterReport {
 		c.highlight()
 	}
 	report.conclude()
-	return report
+	return report, nil
 }
 
 func (c *clusterReport) listStacks(of *cluster, what action) {

@@ -7,16 +7,16 @@ type identity struct{ account, region, name, folder string }
 
 // pairUp matches clusters as AWS does, by account, region and name, so that a bundle can change its folder or join a
 // fleet. One side may not name its account. What is left over is matched by folder.
-func pairUp(before, after []*cluster) []pair {
+func pairUp(before, after []*stored) []pair {
 	pairs := make([]pair, len(after))
-	paired := map[*cluster]bool{}
-	for _, key := range []func(*cluster) identity{
-		func(c *cluster) identity { return identity{c.manifest.Account, c.region, c.name, ""} },
-		func(c *cluster) identity { return identity{"", c.region, c.name, c.folder} },
-		func(c *cluster) identity { return identity{"", c.region, c.name, ""} },
-		func(c *cluster) identity { return identity{folder: c.folder} },
+	paired := map[*stored]bool{}
+	for _, key := range []func(*stored) identity{
+		func(c *stored) identity { return identity{c.account, c.region, c.name, ""} },
+		func(c *stored) identity { return identity{"", c.region, c.name, c.folder} },
+		func(c *stored) identity { return identity{"", c.region, c.name, ""} },
+		func(c *stored) identity { return identity{folder: c.folder} },
 	} {
-		index := map[identity]*cluster{}
+		index := map[identity]*stored{}
 		for _, c := range before {
 			if !paired[c] {
 				index[key(c)] = c

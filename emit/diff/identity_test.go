@@ -48,3 +48,23 @@ func TestClustersOfOneNameInTwoAccounts(t *testing.T) {
 		}
 	}
 }
+
+func TestAClusterThatIsNotChosenStillCounts(t *testing.T) {
+	fleet := func(second map[string]string, first ...string) string {
+		dir := t.TempDir()
+		save(t, filepath.Join(dir, "a"), render(t, first...), nil)
+		save(t, filepath.Join(dir, "b"), render(t, "name: guest"), second)
+		return dir
+	}
+	imports := map[string]string{"cloudformation/pool-batch.json": `{"Resources": {"R": {"Type": "Custom::R", "Properties": {"S": {"Fn::ImportValue": "dev-network:SubnetPrivateD"}}}}}`}
+	report, err := Compare(fleet(imports, fourZones, zoneDUnused), fleet(imports, zoneDUnused), "dev")
+	check(t, err)
+	if text := report.Text(false); len(report.clusters) != 1 || !strings.Contains(text, "imported by guest-pool-batch") {
+		t.Errorf("the other cluster's import is not found:\n%s", text)
+	}
+
+	broken := fleet(map[string]string{"cloudformation/pool-batch.json": "{}"})
+	if _, err := Compare(fleet(nil), broken, "dev"); err == nil || !strings.Contains(err.Error(), "it has no Resources") {
+		t.Errorf("a broken cluster gives %v", err)
+	}
+}

@@ -17,22 +17,30 @@ import (
 type regional struct{ region, name string }
 
 // importers holds the running stacks that import each export, across a fleet.
-type importers map[regional][]*stack
+type importers map[regional][]importer
 
-func importersIn(clusters []*cluster) importers {
+// importer is as much of a stack as tells it from others.
+type importer struct{ account, name, base string }
+
+func importersIn(clusters []*stored) (importers, error) {
 	index := importers{}
-	for _, c := range clusters {
+	for _, from := range clusters {
+		c, err := from.read()
+		if err != nil {
+			return nil, err
+		}
 		for _, s := range c.stacks {
 			for name := range s.imports {
-				index[regional{c.region, name}] = append(index[regional{c.region, name}], s)
+				index[regional{c.region, name}] = append(index[regional{c.region, name}], importer{from.account, s.name, s.base})
 			}
 		}
 	}
-	return index
+	return index, nil
 }
 
 // checkExports finds exports that change while in use. The old templates count, because an exporter is deployed before its importers.
-func (c *comparison) checkExports(running importers) {
+// running reads the whole fleet, so it is called only for an export that changes.
+func (c *comparison) checkExports(running func() (importers, error)) error {
 	for _, name := range sorted.Keys(c.old.exports) {
 		exporter := c.new.stack(c.old.exports[name].stack.base)
 		if !exporter.exists() {
@@ -44,8 +52,12 @@ func (c *comparison) checkExports(running importers) {
 				continue
 			}
 		}
+		index, err := running()
+		if err != nil {
+			return err
+		}
 		var users []string
-		for _, importer := range running[regional{c.old.region, name}] {
+		for _, importer := range index[regional{c.old.region, name}] {
 			if otherAccounts(importer.account, c.old.manifest.Account) {
 				continue
 			}
@@ -58,6 +70,7 @@ func (c *comparison) checkExports(running importers) {
 			c.find(exportAdvice(name, exporter), fmt.Sprintf("%s %s; imported by %s", name, what, firstFew(users)))
 		}
 	}
+	return nil
 }
 
 // exportAdvice knows the export of kac's own that no edit of its importers lets go of.

@@ -32,7 +32,6 @@ type cluster struct {
 
 type stack struct {
 	name, base         string
-	account            string // empty if the bundle names none
 	order              int
 	entry              object // in the manifest
 	template           object
@@ -55,33 +54,41 @@ func (c *cluster) stack(base string) *stack {
 
 func (s *stack) exists() bool { return s.name != "" }
 
-func readClusters(dir string) ([]*cluster, error) {
+// stored is a bundle on disk, of which only the identity is in memory.
+type stored struct {
+	identity
+	dir string
+}
+
+func listClusters(dir string) ([]*stored, error) {
 	folders, err := bundle.Keys(dir)
 	if err != nil {
 		return nil, err
 	}
-	clusters := make([]*cluster, len(folders))
+	clusters := make([]*stored, len(folders))
 	for i, folder := range folders {
-		if clusters[i], err = readCluster(filepath.Join(dir, folder)); err != nil {
+		home := filepath.Join(dir, folder)
+		b, err := bundle.Read(home)
+		if err != nil {
 			return nil, err
 		}
-		clusters[i].folder = folder
+		clusters[i] = &stored{identity{b.Manifest.Account, b.Manifest.Region, b.Manifest.Cluster, folder}, home}
 	}
 	return clusters, nil
 }
 
-func readCluster(dir string) (*cluster, error) {
-	b, err := bundle.Read(dir)
+func (from *stored) read() (*cluster, error) {
+	b, err := bundle.Read(from.dir)
 	if err != nil {
 		return nil, err
 	}
 	m := b.Manifest
 	c := &cluster{
-		name: m.Cluster, region: m.Region, manifest: m, files: b.Files,
+		name: m.Cluster, region: m.Region, folder: from.folder, manifest: m, files: b.Files,
 		byBase: map[string]*stack{}, exports: map[string]export{}, configs: map[string][]manifest.Object{}, unpacked: map[string]contents{},
 	}
 	foreign := func(file string, err error) error {
-		return fmt.Errorf("%s: kac did not write this: %w; compile again", filepath.Join(dir, file), err)
+		return fmt.Errorf("%s: kac did not write this: %w; compile again", filepath.Join(from.dir, file), err)
 	}
 	if err := decode([]byte(show(m)), &c.manifestDocument); err != nil {
 		return nil, foreign(manifest.Name, err)
@@ -90,7 +97,7 @@ func readCluster(dir string) (*cluster, error) {
 		return nil, foreign(planfile.Name, err)
 	}
 	for i, entry := range m.Stacks {
-		s := &stack{name: entry.Name, base: stem(entry.Template), account: m.Account, order: i, imports: map[string]bool{}}
+		s := &stack{name: entry.Name, base: stem(entry.Template), order: i, imports: map[string]bool{}}
 		if s.name != m.Cluster+"-"+s.base || c.byBase[s.base] != nil {
 			return nil, foreign(manifest.Name, fmt.Errorf("the stack %q is listed twice, or is not named after its cluster and template", s.name))
 		}
