@@ -14,6 +14,7 @@ import (
 	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/planfile"
+	"github.com/kac-project/kac/internal/subject"
 )
 
 // rendering gathers one bundle's files.
@@ -45,7 +46,7 @@ func render(p *plan.Plan) (*bundle.Bundle, []*cfn.Stack, diag.List) {
 		return b, stacks, append(warnings, faults...)
 	}
 	for _, stack := range stacks {
-		r.checkSizes(stack, r.addJSON(templatePath(stack), stack.Template))
+		r.checkSizes(stack, r.addJSON(templatePath(stack), subject.Data(stack.Template)))
 	}
 	r.addAddons()
 	r.addJSON(planfile.Name, describe(p))

@@ -4,6 +4,7 @@ package subject
 
 import (
 	"encoding"
+	"encoding/json"
 	"reflect"
 	"strings"
 
@@ -28,7 +29,7 @@ type Output struct {
 // Data returns a Go value as the data that its JSON holds. What is data already is not copied, and an int stays one.
 func Data(value any) any {
 	switch value := value.(type) {
-	case nil, map[string]any, []any:
+	case nil, json.Number, map[string]any, []any:
 		return value
 	case encoding.TextMarshaler:
 		text, _ := value.MarshalText() // They are addresses and ranges.
