@@ -1,134 +1,109 @@
-// Package ignition writes a config as Ignition 3.4.0, through Butane.
+// Package ignition writes a config as Ignition 3.4.0. A user's snippet goes through Butane. kac's own files and units
+// need none of Butane's shorthands, so they are written directly, and tests hold the result equal to Butane's.
 package ignition
 
 import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"slices"
+	"errors"
+	"reflect"
 	"strings"
 	"sync"
 
 	clarketm "github.com/clarketm/json"
-	"github.com/coreos/butane/base/util"
-	base "github.com/coreos/butane/base/v0_5"
-	"github.com/coreos/butane/config/common"
-	fcos "github.com/coreos/butane/config/fcos/v1_5"
-	flatcar "github.com/coreos/butane/config/flatcar/v1_1"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
+	ignition "github.com/coreos/ignition/v2/config/validate"
+	"github.com/coreos/vcontext/path"
 	"github.com/coreos/vcontext/report"
+	"github.com/coreos/vcontext/validate"
 
 	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/internal/distro"
+	"github.com/kac-project/kac/internal/plainjson"
 	"github.com/kac-project/kac/internal/plan"
 )
-
-// Compression is slow, unreadable in a diff, and varies with Go's version.
-var options = common.TranslateOptions{NoResourceAutoCompression: true}
-
-// variants holds the newest version of each Butane variant that makes Ignition 3.4.0.
-var variants = map[distro.ButaneVariant]struct {
-	versions       []string // that a user's snippet may name
-	translate      func(base.Config) (types.Config, report.Report, error)
-	translateBytes func([]byte, common.TranslateBytesOptions) ([]byte, report.Report, error)
-}{
-	distro.FlatcarVariant: {
-		[]string{"1.0.0", "1.1.0"},
-		func(c base.Config) (types.Config, report.Report, error) {
-			return flatcar.Config{Config: c}.ToIgn3_4(options)
-		},
-		flatcar.ToIgn3_4Bytes,
-	},
-	distro.FCOSVariant: {
-		[]string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0"},
-		func(c base.Config) (types.Config, report.Report, error) {
-			return fcos.Config{Config: c}.ToIgn3_4(options)
-		},
-		fcos.ToIgn3_4Bytes,
-	},
-}
 
 // Render returns the config. shared is the config that a machine merges it over, or nil.
 func Render(config, shared *plan.Config) ([]byte, diag.List) {
 	var faults diag.List
-	translated, err := translateCached(config)
-	if err != nil {
-		faults.Errorf(config.At, "Butane refuses the config of %s: %v", config.Name, err)
+	if err := check(config); err != nil {
+		faults.Errorf(config.At, "Ignition refuses the config of %s: %v", config.Name, err)
 		return nil, faults
 	}
+	translated := translate(config)
 	if config.Butane != "" {
 		translated = mergeSnippet(translated, config, shared, &faults)
 	}
-	return marshal(translated), faults
+	return plainjson.Indent(marshal(translated)), faults
 }
 
-// translations holds Butane's result for each config with its files emptied, by that config's hash.
-var translations sync.Map
-
-// translateCached gives the result of translate, and is faster: Butane is the slowest step of a compile, and most pools
-// differ only in what their files hold. So Butane sees empty files, once, and the contents are filled in afterwards.
-// A test holds the two functions equal, and a benchmark compares them.
-func translateCached(config *plan.Config) (types.Config, error) {
-	emptied := plan.Config{OS: config.OS, Units: config.Units, AuthorizedKeys: config.AuthorizedKeys, Masks: config.Masks}
+func translate(config *plan.Config) types.Config {
+	result := types.Config{Ignition: types.Ignition{Version: types.MaxVersion.String()}}
 	for _, file := range config.Files {
-		emptied.Files = append(emptied.Files, plan.File{Path: file.Path, Mode: file.Mode})
-	}
-	text, _ := json.Marshal(emptied) // it holds only text, numbers and booleans
-	once, _ := translations.LoadOrStore(sha256.Sum256(text), sync.OnceValues(func() (types.Config, error) { return translate(&emptied) }))
-	translated, err := once.(func() (types.Config, error))()
-	if err != nil {
-		return translated, err
-	}
-	translated.Storage.Files = slices.Clone(translated.Storage.Files) // other configs use the cached list too
-	for i, file := range config.Files {
-		url, _, _ := util.MakeDataURL([]byte(file.Contents), nil, false) // only compression can fail
-		translated.Storage.Files[i].Contents.Source = &url
-	}
-	return translated, nil
-}
-
-// translate runs Butane, which ends with Ignition's own validator.
-func translate(config *plan.Config) (types.Config, error) {
-	var source base.Config
-	for _, file := range config.Files {
-		source.Storage.Files = append(source.Storage.Files, base.File{
-			Path: file.Path, Mode: new(int(file.Mode)), Overwrite: new(true), Contents: base.Resource{Inline: &file.Contents},
+		// Compression is slow, unreadable in a diff, and varies with Go's version. Left unsaid, it would be inherited in a merge.
+		contents := types.Resource{Compression: new(""), Source: new(dataURL(file.Contents))}
+		result.Storage.Files = append(result.Storage.Files, types.File{
+			Node:          types.Node{Path: file.Path, Overwrite: new(true)},
+			FileEmbedded1: types.FileEmbedded1{Mode: new(int(file.Mode)), Contents: contents},
 		})
 	}
 	for _, path := range config.Masks {
-		source.Storage.Links = append(source.Storage.Links, base.Link{Path: path, Target: new("/dev/null"), Overwrite: new(true)})
+		result.Storage.Links = append(result.Storage.Links, types.Link{
+			Node: types.Node{Path: path, Overwrite: new(true)}, LinkEmbedded1: types.LinkEmbedded1{Target: new("/dev/null")},
+		})
 	}
 	for _, unit := range config.Units {
-		entry := base.Unit{Name: unit.Name, Enabled: unit.Enabled}
+		entry := types.Unit{Name: unit.Name, Enabled: unit.Enabled}
 		if unit.Contents != "" {
 			entry.Contents = &unit.Contents
 		}
 		for _, dropin := range unit.Dropins {
-			entry.Dropins = append(entry.Dropins, base.Dropin{Name: dropin.Name, Contents: &dropin.Contents})
+			entry.Dropins = append(entry.Dropins, types.Dropin{Name: dropin.Name, Contents: &dropin.Contents})
 		}
-		source.Systemd.Units = append(source.Systemd.Units, entry)
+		result.Systemd.Units = append(result.Systemd.Units, entry)
 	}
 	if len(config.AuthorizedKeys) > 0 {
-		user := base.PasswdUser{Name: "core"}
+		user := types.PasswdUser{Name: "core"}
 		for _, key := range config.AuthorizedKeys {
-			user.SSHAuthorizedKeys = append(user.SSHAuthorizedKeys, base.SSHAuthorizedKey(key))
+			user.SSHAuthorizedKeys = append(user.SSHAuthorizedKeys, types.SSHAuthorizedKey(key))
 		}
-		source.Passwd.Users = []base.PasswdUser{user}
+		result.Passwd.Users = []types.PasswdUser{user}
 	}
-	translated, findings, err := variants[distro.Of(config.OS).Butane].translate(source)
-	if err != nil {
-		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(findings.String()))
-	}
-	return translated, err
+	return result
 }
 
-// marshal uses Butane's own encoder, which leaves empty sections out.
+// verdicts holds the validator's result for each config with its files emptied, by that config's hash.
+var verdicts sync.Map
+
+// check runs Ignition's own validator. It is slow, most pools differ only in what their files hold, and a file can hold
+// anything. So it sees empty files, once.
+func check(config *plan.Config) error {
+	emptied := plan.Config{Units: config.Units, AuthorizedKeys: config.AuthorizedKeys, Masks: config.Masks}
+	for _, file := range config.Files {
+		emptied.Files = append(emptied.Files, plan.File{Path: file.Path, Mode: file.Mode})
+	}
+	text, _ := json.Marshal(emptied) // it holds only text, numbers and booleans
+	once, _ := verdicts.LoadOrStore(sha256.Sum256(text), sync.OnceValue(func() error {
+		findings := validate.ValidateCustom(translate(&emptied), "json", func(part reflect.Value, at path.ContextPath) report.Report {
+			found := validate.DefaultValidator(part, at)
+			if len(at.Path) < 2 || at.Path[0] != "storage" { // Inside a file or a link there is no list to hold repeats.
+				found.Merge(ignition.ValidateDups(part, at))
+			}
+			return found
+		})
+		if findings.IsFatal() {
+			return errors.New(strings.TrimSpace(findings.String()))
+		}
+		return nil
+	}))
+	return once.(func() error)()
+}
+
+// marshal uses Butane's own encoder, which leaves empty sections out. The result is one line, with its end.
 func marshal(config types.Config) []byte {
 	var text bytes.Buffer
 	encoder := clarketm.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(config); err != nil {
 		panic(err) // the types hold only text, numbers and booleans
 	}

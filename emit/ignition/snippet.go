@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"github.com/coreos/butane/config/common"
+	fcos "github.com/coreos/butane/config/fcos/v1_5"
+	flatcar "github.com/coreos/butane/config/flatcar/v1_1"
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/coreos/vcontext/report"
 	"github.com/coreos/vcontext/validate"
 	"go.yaml.in/yaml/v3"
 
@@ -15,6 +18,17 @@ import (
 	"github.com/kac-project/kac/internal/distro"
 	"github.com/kac-project/kac/internal/plan"
 )
+
+var options = common.TranslateBytesOptions{TranslateOptions: common.TranslateOptions{NoResourceAutoCompression: true}}
+
+// variants holds the newest version of each Butane variant that makes Ignition 3.4.0.
+var variants = map[distro.ButaneVariant]struct {
+	versions       []string // that a user's snippet may name
+	translateBytes func([]byte, common.TranslateBytesOptions) ([]byte, report.Report, error)
+}{
+	distro.FlatcarVariant: {[]string{"1.0.0", "1.1.0"}, flatcar.ToIgn3_4Bytes},
+	distro.FCOSVariant:    {[]string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0"}, fcos.ToIgn3_4Bytes},
+}
 
 // mergeSnippet adds the user's Butane. A warning is an error here: Butane only warns of a key that it ignores.
 func mergeSnippet(own types.Config, config, shared *plan.Config, faults *diag.List) types.Config {
@@ -30,7 +44,7 @@ func mergeSnippet(own types.Config, config, shared *plan.Config, faults *diag.Li
 			WithHint("leave variant and version out")
 		return own
 	}
-	translated, findings, err := translateBytes([]byte(config.Butane), common.TranslateBytesOptions{TranslateOptions: options})
+	translated, findings, err := translateBytes([]byte(config.Butane), options)
 	for _, finding := range findings.Entries {
 		place := strings.TrimPrefix(finding.Context.String(), "$.")
 		if start := finding.Marker.StartP; start != nil {
@@ -59,9 +73,8 @@ func mergeSnippet(own types.Config, config, shared *plan.Config, faults *diag.Li
 
 // validateWhole runs Ignition's validator as a machine does: once more, when it has merged all its configs.
 func validateWhole(config types.Config, shared *plan.Config, at diag.Path, faults *diag.List) {
-	if shared != nil {
-		base, _ := translateCached(shared) // its faults are reported with its own file
-		config = v3_4.Merge(base, config)
+	if shared != nil && check(shared) == nil { // its faults are reported with its own file
+		config = v3_4.Merge(translate(shared), config)
 	}
 	paths := map[string][]string{}
 	for _, file := range config.Storage.Files {

@@ -1,9 +1,7 @@
 package ignition
 
 import (
-	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
@@ -11,7 +9,7 @@ import (
 	"github.com/kac-project/kac/internal/plan"
 )
 
-// Stub returns user data with a ${NAME} for each setting. It does not go through Butane, which would encode those.
+// Stub returns user data with a ${NAME} for each setting. It does not go through translate, which would escape those.
 func Stub(stub plan.Stub) string {
 	var settings strings.Builder
 	for _, name := range stub.Settings {
@@ -43,7 +41,5 @@ func Stub(stub plan.Stub) string {
 			config.Ignition.Proxy.NoProxy = append(config.Ignition.Proxy.NoProxy, types.NoProxyItem(direct))
 		}
 	}
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, marshal(config)) // it was just written as JSON
-	return compact.String()
+	return strings.TrimSuffix(string(marshal(config)), "\n")
 }
