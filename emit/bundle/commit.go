@@ -17,7 +17,7 @@ func (w *Writer) Commit() (changed int, err error) {
 		if err := w.commit(u); err != nil {
 			return changed, fmt.Errorf("%s is incomplete; compile again: %w", w.shown(u.dir), err)
 		}
-		changed += len(u.moves) + len(u.stale)
+		changed += u.written + len(u.stale)
 	}
 	return changed, nil
 }

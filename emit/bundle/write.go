@@ -36,7 +36,8 @@ type Writer struct {
 type update struct {
 	dir            string
 	stagedManifest string
-	moves          map[string]string // from each changed file's name to its staged copy
+	moves          map[string]string // from the name of each changed file or new folder to its staged copy
+	written        int               // the number of files in those
 	stale          []string          // files that only the previous manifest lists
 	abandoned      []string          // files that only an interrupted compile listed
 }
@@ -133,10 +134,17 @@ func (w *Writer) Stage(b *Bundle) error {
 	}
 	pending, _, _ := listedFiles(w.root.Root, path.Join(u.dir, pendingName))
 	u.stale, u.abandoned = b.notIncluded(previous), b.notIncluded(pending)
+	newFolders := slices.DeleteFunc(slices.Clone(folders), func(name string) bool { return exists(w.root.Root, path.Join(u.dir, name)) })
 
 	for _, name := range sorted.Keys(b.Files) {
 		if !inLayout(name) {
 			return fmt.Errorf("%q cannot be the name of a bundle's file", name)
+		}
+		if slices.Contains(newFolders, path.Dir(name)) {
+			if err := w.stageInNewFolder(&u, name, b.Files[name]); err != nil {
+				return err
+			}
+			continue
 		}
 		present, same, err := w.compare(path.Join(u.dir, name), b.Files[name])
 		if err != nil {
@@ -148,11 +156,25 @@ func (w *Writer) Stage(b *Bundle) error {
 		if present && intact && !inSorted(previous, name) && !inSorted(pending, name) {
 			return fmt.Errorf("%s is not in the manifest, and the new bundle has a file of that name; move it away", w.shown(path.Join(u.dir, name)))
 		}
-		if u.moves[name], err = w.stage(name, b.Files[name]); err != nil {
+		u.moves[name], u.written = w.stagedName(), u.written+1
+		if err := w.stage(u.moves[name], name, b.Files[name]); err != nil {
 			return err
 		}
 	}
 	return w.stageManifest(u, b)
+}
+
+// stageInNewFolder gathers a new folder's files in one place, so that a single rename moves them all.
+func (w *Writer) stageInNewFolder(u *update, name string, contents []byte) error {
+	parent := path.Dir(name)
+	if u.moves[parent] == "" {
+		u.moves[parent] = w.stagedName()
+		if err := w.root.Mkdir(u.moves[parent], 0o777); err != nil {
+			return w.cannotWrite(err)
+		}
+	}
+	u.written++
+	return w.stage(path.Join(u.moves[parent], path.Base(name)), name, contents)
 }
 
 func (w *Writer) stageManifest(u update, b *Bundle) error {
@@ -164,7 +186,8 @@ func (w *Writer) stageManifest(u update, b *Bundle) error {
 	if err != nil || same && len(u.moves) == 0 && !exists(w.root.Root, path.Join(u.dir, pendingName)) {
 		return err
 	}
-	if u.stagedManifest, err = w.stage(manifest.Name, text); err != nil {
+	u.stagedManifest = w.stagedName()
+	if err := w.stage(u.stagedManifest, manifest.Name, text); err != nil {
 		return err
 	}
 	w.lock.Lock()
@@ -207,16 +230,25 @@ func lacksExecutableBit(file fs.FileInfo) bool {
 	return file.Name() == deployName && file.Mode()&0o100 == 0 && runtime.GOOS != "windows"
 }
 
-func (w *Writer) stage(name string, contents []byte) (string, error) {
-	staged, mode := path.Join(stagingName, strconv.FormatInt(w.staged.Add(1), 10)), fs.FileMode(0o666)
+func (w *Writer) stagedName() string {
+	return path.Join(stagingName, strconv.FormatInt(w.staged.Add(1), 10))
+}
+
+// stage writes the bundle's file of that name to staged.
+func (w *Writer) stage(staged, name string, contents []byte) error {
+	mode := fs.FileMode(0o666)
 	if name == deployName {
 		mode = 0o777
 	}
 	if err := w.root.WriteFile(staged, contents, mode); err != nil {
-		if cause, ok := errors.AsType[*os.PathError](err); ok {
-			err = cause.Err
-		}
-		return "", fmt.Errorf("cannot write to %s, which is unchanged: %w", w.dir, err)
+		return w.cannotWrite(err)
 	}
-	return staged, nil
+	return nil
+}
+
+func (w *Writer) cannotWrite(err error) error {
+	if cause, ok := errors.AsType[*os.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write to %s, which is unchanged: %w", w.dir, err)
 }

@@ -165,16 +165,20 @@ func TestAManifestCannotNameOthersFiles(t *testing.T) {
 	}
 }
 
-// The commit is stopped at each of its renames in turn, and then again with a third edition.
+// The commit is stopped at each of its renames in turn, and then again with a third edition. The later rounds start
+// from an empty folder, into which whole folders move.
 func TestEveryInterruptedCommitIsRecognisedAndMended(t *testing.T) {
-	for stop := range 10 {
+	for stop := range 14 {
 		dir := t.TempDir()
-		must(t, write(dir, sample("", "old")))
+		if stop < 10 {
+			must(t, write(dir, sample("", "old")))
+		}
 		for _, edition := range []string{"second", "third"} {
 			w, err := NewWriter(dir, false)
 			must(t, err)
 			must(t, w.Stage(sample("", edition)))
-			must(t, w.root.Remove(slices.Sorted(maps.Values(w.updates[0].moves))[stop]))
+			staged := slices.Sorted(maps.Values(w.updates[0].moves))
+			must(t, w.root.RemoveAll(staged[stop%len(staged)]))
 			_, err = w.Commit()
 			w.Close()
 			wantError(t, err, "incomplete")
