@@ -14,8 +14,8 @@ import (
 type memo [8]atomic.Pointer[any]
 
 func (m *memo) has(value any) bool {
-	for i := range m {
-		if known := m[i].Load(); known != nil && equal(*known, value) {
+	for i := len(m) - 1; i >= 0; i-- { // The pools come last.
+		if known := m[i].Load(); known != nil && alike(*known, value) {
 			return true
 		}
 	}
@@ -29,6 +29,19 @@ func (m *memo) add(value any) {
 			return
 		}
 	}
+}
+
+// alike is equal, but takes one function for another, as validation does. In a list that would hide a repeat.
+func alike(a, b any) bool {
+	known, wasObject := a.(cfn.Object)
+	object, isObject := b.(cfn.Object)
+	switch {
+	case !wasObject || !isObject:
+		return equal(a, b)
+	case IsFunction(known):
+		return IsFunction(object) && isNoValue(a) == isNoValue(b)
+	}
+	return maps.EqualFunc(known, object, alike)
 }
 
 func equal(a, b any) bool {

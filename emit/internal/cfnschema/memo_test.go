@@ -25,6 +25,29 @@ func TestTheMemoKnowsOnlyTheVeryValue(t *testing.T) {
 	}
 }
 
+func TestTheMemoTakesOneFunctionForAnotherOnlyWhereValidationDoes(t *testing.T) {
+	a, b, none := cfn.Ref("A"), cfn.GetAtt("B", "Arn"), cfn.Ref("AWS::NoValue")
+	for _, c := range []struct {
+		known, value any
+		want         bool
+	}{
+		{a, b, true},
+		{cfn.Object{"K": a}, cfn.Object{"K": b}, true},
+		{a, none, false},
+		{none, a, false},
+		{a, "text", false},
+		{a, cfn.Object{"K": "A"}, false},
+		{cfn.Object{"K": "A"}, a, false},
+		{cfn.List{a, b}, cfn.List{a, a}, false},
+		{cfn.List{cfn.Object{"K": a}, cfn.Object{"K": b}}, cfn.List{cfn.Object{"K": a}, cfn.Object{"K": a}}, false},
+	} {
+		var m memo
+		if m.add(cfn.Object{"P": c.known}); m.has(cfn.Object{"P": c.value}) != c.want {
+			t.Errorf("after %v, the memo has %v: %t", c.known, c.value, !c.want)
+		}
+	}
+}
+
 func TestAFullMemoKeepsItsFirstValues(t *testing.T) {
 	var m memo
 	for i := range len(m) + 2 {
