@@ -117,8 +117,11 @@ func stackOf(p *plan.Plan, s *cfn.Stack) manifest.Stack {
 
 func desiredSizeOf(p *plan.Plan, s *cfn.Stack) *manifest.DesiredSize {
 	for _, pool := range p.Pools {
+		if pool.Role != s.Base {
+			continue
+		}
 		name := cfn.DesiredSizeParameter(pool.Min, pool.Max)
-		if _, declared := s.Template.Parameters[name]; declared && pool.Role == s.Base {
+		if _, declared := s.Template.Parameters[name]; declared {
 			const sizes = "Resources.Nodegroup.Properties.ScalingConfig."
 			paths := slices.Concat([]string{sizes + "MaxSize", sizes + "MinSize"}, guard.Replacing("Nodegroup", "AWS::EKS::Nodegroup"), guard.Replacing("Role", "AWS::IAM::Role"))
 			return &manifest.DesiredSize{Max: pool.Max, Min: pool.Min, Parameter: name, ResetBy: paths}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -65,8 +64,7 @@ func init() {
 }
 
 func main() {
-	// A run is short and its heap small, so collecting less often saves a fifth of its time for a few MiB.
-	debug.SetGCPercent(300)
+	collectSeldom()
 	os.Exit(run(console{os.Stdout, os.Stderr}, os.Args[1:]))
 }
 

@@ -71,8 +71,8 @@ func node(value any, style func(string) yaml.Style) (*yaml.Node, error) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Style: style(value)}, nil
 	case Quoted:
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: string(value), Style: yaml.DoubleQuotedStyle}, nil
-	case json.Number:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: value.String()}, nil
+	case json.Number, int, bool:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)}, nil
 	case Line:
 		n.Style, children = yaml.FlowStyle, value
 	case Pairs:

@@ -47,8 +47,7 @@ func ecrRegistriesOf(addon plan.Addon, builtIn bool) []string {
 	}
 	var names string
 	if addon.Release == nil {
-		documents, _ := objects.Parse(addon.Contents) // a fault has been reported
-		names = strings.Join(objects.Images(documents), " ")
+		names = strings.Join(objects.Images(objects.Of(addon)), " ")
 	} else if builtIn {
 		names = addon.Contents
 	}

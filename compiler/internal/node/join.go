@@ -5,7 +5,8 @@ import (
 )
 
 const (
-	authenticatorProgram = "/opt/bin/aws-iam-authenticator"
+	authenticatorProgram    = "/opt/bin/aws-iam-authenticator"
+	bootstrapKubeconfigFile = "/etc/kac/bootstrap-kubeconfig.json"
 	// hostTokenFile is where the user puts an existing host's short-lived token.
 	hostTokenFile      = "/etc/kac/join-token"
 	servingCertificate = "/var/lib/kubelet/pki/kubelet-server-current.pem"
@@ -17,7 +18,7 @@ func (m *machine) join() {
 	case m.spec.Kubernetes.Way() == spec.JoinByToken:
 		m.useCredentials("bootstrap-token")
 	case m.env["KAC_HOME"] == "host":
-		m.writeBootstrapKubeconfig(spec.Document{"tokenFile": hostTokenFile})
+		m.Write(bootstrapKubeconfigFile, bootstrapKubeconfig(spec.Document{"tokenFile": hostTokenFile}))
 	default:
 		m.downloadAuthenticator()
 	}
@@ -45,16 +46,16 @@ func (b *Builder) poolLogin() spec.Document {
 	}}
 }
 
-// writeBootstrapKubeconfig writes what lib/worker.sh completes.
-func (m *machine) writeBootstrapKubeconfig(user spec.Document) {
-	m.Write("/etc/kac/bootstrap-kubeconfig.json", jsonDocuments(spec.Document{
+// bootstrapKubeconfig returns what lib/worker.sh completes.
+func bootstrapKubeconfig(user spec.Document) string {
+	return jsonDocuments(spec.Document{
 		"apiVersion":      "v1",
 		"kind":            "Config",
 		"clusters":        []spec.Document{{"name": "kac", "cluster": spec.Document{"server": "https://kac-api-server.invalid", "certificate-authority": pki + "ca.crt"}}},
 		"users":           []spec.Document{{"name": "kubelet", "user": user}},
 		"contexts":        []spec.Document{{"name": "kac", "context": spec.Document{"cluster": "kac", "user": "kubelet"}}},
 		"current-context": "kac",
-	}))
+	})
 }
 
 // askForServingCertificate returns the kubelet's settings for that, and reserves those that would undo it.

@@ -40,6 +40,8 @@ type Builder struct {
 	proxy      *plan.Proxy
 	shared     map[string]*plan.Config // by name
 	downloaded map[string]bool         // by the download's own URL
+	// poolKubeconfig is the bootstrap kubeconfig, which is the same in every pool.
+	poolKubeconfig string
 	// nodes are the roles so far that run a kubelet, the controllers' among them.
 	nodes       []*role.Role
 	controllers *role.Role
@@ -54,6 +56,7 @@ func New(cluster *spec.Cluster, p *plan.Plan, kubernetes role.Origins, workers r
 		shared:     map[string]*plan.Config{},
 		downloaded: map[string]bool{},
 	}
+	b.poolKubeconfig = bootstrapKubeconfig(b.poolLogin())
 	software.CheckProxy(cluster.Proxy, report)
 	b.checkLogins()
 	b.checkVersions()

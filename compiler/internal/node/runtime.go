@@ -19,7 +19,7 @@ func (m *machine) configureRuntime() {
 	m.Write("/etc/systemd/network/50-kac-pods.link",
 		"[Match]\nOriginalName=flannel* cni* veth* cali* vxlan* cilium* lxc*\n\n[Link]\nMACAddressPolicy=none\n")
 	if m.has(workerDuty) {
-		m.writeBootstrapKubeconfig(m.poolLogin())
+		m.Write(bootstrapKubeconfigFile, m.poolKubeconfig)
 	}
 	m.WriteMirrors(r, m.plan.Logins)
 }

@@ -1,10 +1,12 @@
 package objects
 
 import (
+	"cmp"
 	"regexp"
 
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
+	"github.com/kac-project/kac/internal/yamltext"
 )
 
 // imageName leaves out the patterns that admission policies write in the same place, such as "*:latest".
@@ -21,7 +23,7 @@ func Images(objects []spec.Document) []string {
 				walk(field, element)
 			}
 		case spec.Document:
-			if image := imageOf(field, value); imageName.MatchString(image) {
+			if image := imageOf(field, value); image != "" && imageName.MatchString(image) {
 				images = append(images, image)
 			}
 			for name, below := range value {
@@ -36,12 +38,15 @@ func Images(objects []spec.Document) []string {
 }
 
 // imageOf is given an element of the list of that name.
-func imageOf(list string, element spec.Document) (image string) {
+func imageOf(list string, element spec.Document) string {
+	var image any
 	switch list {
 	case "containers", "initContainers":
-		image, _ = element["image"].(string)
+		image = element["image"]
 	case "volumes":
-		image, _ = spec.ValueAt(element, []string{"image", "reference"}).(string)
+		image = spec.ValueAt(element, []string{"image", "reference"})
 	}
-	return image
+	fromStack, _ := image.(yamltext.Quoted)
+	written, _ := image.(string)
+	return cmp.Or(string(fromStack), written)
 }

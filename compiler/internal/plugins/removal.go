@@ -44,7 +44,7 @@ var dataKinds = []string{"CustomResourceDefinition.apiextensions.k8s.io", "Names
 func listOwned(addon *plan.Addon) {
 	var owned []plan.Owned
 	if r := addon.Release; r == nil {
-		documents, _ := objects.Parse(addon.Contents) // a fault has been reported
+		documents := objects.Of(*addon)
 		addon.Images = objects.Images(documents)
 		for _, object := range objects.Flatten(documents) {
 			id, _ := objects.Identify(object)

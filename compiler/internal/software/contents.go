@@ -47,6 +47,7 @@ func (c Contents) Config(name string, r *role.Role) *plan.Config {
 		units[name] = unit
 	}
 	config := &plan.Config{Name: name, Role: name, At: r.Path(), OS: r.OS, AuthorizedKeys: r.AuthorizedKeys()}
+	config.Files, config.Units = slices.Grow(config.Files, len(files)), slices.Grow(config.Units, len(units))
 	for _, path := range sorted.Keys(files) {
 		config.Files = append(config.Files, files[path])
 	}

@@ -27,7 +27,10 @@ func (b builder) losses(stacks []*cfn.Stack) {
 			continue
 		}
 		types[loss] = append(types[loss], resourceType)
-		if paths := replacingPaths(resourceType); present[resourceType] && paths != nil {
+		if !present[resourceType] {
+			continue
+		}
+		if paths := replacingPaths(resourceType); paths != nil {
 			b.add(loss, manifest.Check{Types: []string{resourceType}, Rule: manifest.Same, Paths: paths, UnlessRetained: loss == hazard.DataLost})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
 
 	"github.com/kac-project/kac/schema/internal/tree"
 )
@@ -60,7 +61,11 @@ type Implied struct {
 
 // Compile returns the place of a whole schema, whose fields are its definitions.
 func Compile(context *cue.Context, source string) *Place {
-	return (&Place{schema: &schema{context: context}}).below(context.CompileString(source))
+	file, err := parser.ParseFile("", source) // Unlike CompileString, this skips the comments, which are half of the text.
+	if err != nil {
+		panic(err) // the schema is in the binary
+	}
+	return (&Place{schema: &schema{context: context}}).below(context.BuildFile(file))
 }
 
 func (p *Place) below(v cue.Value) *Place {
