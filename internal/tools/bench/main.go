@@ -41,7 +41,7 @@ func main() {
 	fmt.Println("| Pools | kac CPU s | wall s | MiB | CDK CPU s | wall s | MiB | CDK ÷ kac, CPU |\n|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, pools := range []int{3, 30, 300} {
 		own := compile(scratch, cluster(pools), *runs)
-		peer := measure(scratch, *runs, func(out string) *exec.Cmd {
+		peer := measure(scratch, *runs, 0, func(out string) *exec.Cmd {
 			cmd := exec.Command("node", filepath.Join(*cdk, "app.js"))
 			cmd.Env = append(os.Environ(), fmt.Sprint("N=", pools), "OUT="+out, "LEAN=1", "CDK_VALIDATION=false")
 			return cmd
@@ -54,52 +54,75 @@ func main() {
 		fmt.Printf("| %d pools | %s |\n", pools, compile(scratch, cluster(pools), 3))
 	}
 	for _, kibibytes := range []int{100, 1000} {
-		check(os.WriteFile(filepath.Join(scratch, "file"), []byte(strings.Repeat("fifteen letters\n", kibibytes*64)), 0o644))
+		save(scratch, "file", strings.Repeat("fifteen letters\n", kibibytes*64))
 		fmt.Printf("| 3 pools and a file of %d KiB | %s |\n", kibibytes, compile(scratch, cluster(3)+`machines: files: "/etc/large": source: "file"`, *runs))
 	}
+	withPolicy := []string{"--policy", save(scratch, "policy.cue", policy)}
+	fmt.Printf("| 30 pools, every add-on and a policy | %s |\n", compile(scratch, everyAddon(30), *runs, withPolicy...))
+	fmt.Printf("| The same on EKS, with Karpenter and the device plugins | %s |\n", compile(scratch, everyAddonOnEKS(30), *runs, withPolicy...))
 	for _, clusters := range []int{100, 1000} {
 		fmt.Printf("| A fleet of %d three-pool clusters | %s |\n", clusters, compile(scratch, fleet(clusters), 3))
 	}
-}
 
-// shape returns the fields of the cluster that the CDK app builds. Each pool has a label of its own, so that no two have the same user data.
-func shape(pools int) string {
-	var b strings.Builder
-	b.WriteString(`region: "us-east-1"
-kubernetes: version: "1.36.8"
-network: {zones: ["us-east-1a", "us-east-1b", "us-east-1c"], podCIDR: "100.64.0.0/10"}
-`)
-	for i := range pools {
-		fmt.Fprintf(&b, "nodePools: p%d: {min: 1, max: 10, labels: pool: \"p%[1]d\"}\n", i)
+	fmt.Println("\n| `kac diff` of | CPU s | wall s | MiB |\n|---|--:|--:|--:|")
+	for _, pools := range []int{3, 300} {
+		before, after := bundles(scratch, cluster(pools))
+		fmt.Printf("| %d pools, upgraded | %s |\n", pools, diff(scratch, before, after, *runs))
 	}
-	return b.String()
-}
-
-func cluster(pools int) string { return "name: \"bench\"\n" + shape(pools) }
-
-func fleet(clusters int) string {
-	var b strings.Builder
-	for i := range clusters {
-		fmt.Fprintf(&b, "clusters: c%d: {\nname: \"c%[1]d\"\n%s}\n", i, shape(3))
+	for _, clusters := range []int{30, 300} {
+		before, after := bundles(scratch, fleet(clusters))
+		fmt.Printf("| A fleet of %d, unchanged | %s |\n", clusters, diff(scratch, before, before, 3))
+		fmt.Printf("| A fleet of %d, all upgraded | %s |\n", clusters, diff(scratch, before, after, 3))
 	}
-	return b.String()
 }
 
-func compile(scratch, input string, runs int) cost {
-	file := filepath.Join(scratch, "cluster.cue")
-	check(os.WriteFile(file, []byte(input), 0o644))
-	return measure(scratch, runs, func(out string) *exec.Cmd { return exec.Command(*kac, "compile", file, "-o", out) })
+func save(scratch, name, contents string) string {
+	file := filepath.Join(scratch, name)
+	check(os.WriteFile(file, []byte(contents), 0o644))
+	return file
+}
+
+func compile(scratch, input string, runs int, flags ...string) cost {
+	file := save(scratch, "cluster.cue", input)
+	return measure(scratch, runs, 0, func(out string) *exec.Cmd {
+		return exec.Command(*kac, append([]string{"compile", file, "-o", out}, flags...)...)
+	})
+}
+
+// bundles compiles an input and its upgrade, and returns the two folders.
+func bundles(scratch, input string) (before, after string) {
+	before, after = filepath.Join(scratch, "before"), filepath.Join(scratch, "after")
+	for out, input := range map[string]string{before: input, after: upgraded(input)} {
+		check(os.RemoveAll(out))
+		run(exec.Command(*kac, "compile", save(scratch, "cluster.cue", input), "-o", out), 0)
+	}
+	return before, after
+}
+
+func diff(scratch, before, after string, runs int) cost {
+	exit := 3
+	if before == after {
+		exit = 0
+	}
+	return measure(scratch, runs, exit, func(string) *exec.Cmd { return exec.Command(*kac, "diff", before, after) })
+}
+
+// run ends the benchmark unless the command has that exit code.
+func run(cmd *exec.Cmd, exit int) {
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != exit {
+		log.Fatalf("%s: %v, want exit code %d\n%s", cmd, err, exit, &complaints)
+	}
 }
 
 // measure gives each run a new output folder, and returns the run of median CPU time.
-func measure(scratch string, runs int, command func(out string) *exec.Cmd) cost {
+func measure(scratch string, runs, exit int, command func(out string) *exec.Cmd) cost {
 	var costs []cost
 	for range runs {
 		out := filepath.Join(scratch, "out")
 		cmd, start := command(out), time.Now()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			log.Fatalf("%s: %v\n%s", cmd, err, output)
-		}
+		run(cmd, exit)
 		state := cmd.ProcessState
 		costs = append(costs, cost{state.UserTime() + state.SystemTime(), time.Since(start), state.SysUsage().(*syscall.Rusage).Maxrss >> 10})
 		check(os.RemoveAll(out))
