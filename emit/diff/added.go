@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 // This file says what is in the things that a bundle adds.
 
 // propertiesOf returns those of an added resource, with its user data named by what it holds.
-func (c *comparison) propertiesOf(s *stack, id string) object {
+func (c *comparison) propertiesOf(s *stack, id string) json.RawMessage {
 	// Everything in a new stack is new, so "<new ...>" would only be noise.
 	properties := withoutStackName(s.base, newResolver(c.new, neverRenewed).resource(s, id))
 	named, _ := cfn.MapLeaves(properties, func(leaf any) any {
@@ -27,7 +28,10 @@ func (c *comparison) propertiesOf(s *stack, id string) object {
 		c.showNewContents(s.name+" "+id, config)
 		return "holds " + firstFew(sorted.Keys(config))
 	}).(object)
-	return named
+	if len(named) == 0 {
+		return nil
+	}
+	return json.RawMessage(show(named))
 }
 
 // showNewContents lists the files of a new role that no machine had in that form. A new cluster would have too many.

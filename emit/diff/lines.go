@@ -218,7 +218,9 @@ func (s stackChange) lines() (lines []string) {
 			lines = append(lines, line)
 		}
 		if r.Properties != nil {
-			for _, property := range outline("", r.Properties) {
+			var properties object
+			_ = decode(r.Properties, &properties) // propertiesOf wrote it
+			for _, property := range outline("", properties) {
 				lines = append(lines, "      "+property)
 			}
 		}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/kac-project/kac/internal/hazard"
@@ -81,12 +82,13 @@ type stackChange struct {
 }
 
 type resourceChange struct {
-	ID         string   `json:"id"`
-	Type       string   `json:"type"`
-	Action     action   `json:"action"`
-	Retained   bool     `json:"retained,omitempty"` // the old one stays in the account
-	Changes    []change `json:"changes,omitempty"`
-	Properties object   `json:"properties,omitempty"` // of one that is added
+	ID       string   `json:"id"`
+	Type     string   `json:"type"`
+	Action   action   `json:"action"`
+	Retained bool     `json:"retained,omitempty"` // the old one stays in the account
+	Changes  []change `json:"changes,omitempty"`
+	// Properties are those of one that is added. They are most of a new fleet's report, and text takes less memory than maps.
+	Properties json.RawMessage `json:"properties,omitempty"`
 }
 
 // change is a value that differs. Old or New is nil where there is none.
