@@ -42,7 +42,7 @@ type Format int
 
 const (
 	CloudConfig          Format = iota
-	Ignition                    // made by Butane
+	Ignition                    // to which a user can add in Butane
 	Nodeadm                     // a NodeConfig and a cloud-config in one MIME document
 	BottlerocketSettings        // TOML
 )

@@ -9,7 +9,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -56,17 +55,6 @@ func Flatten(documents []spec.Document) (objects []spec.Document) {
 		}
 	}
 	return objects
-}
-
-// Of returns the documents of an add-on that is a manifest. Only one that was given as text has to be read.
-func Of(addon plan.Addon) (documents []spec.Document) {
-	if addon.Documents == nil {
-		documents, _ = Parse(addon.Contents) // a fault has been reported
-	}
-	for _, document := range addon.Documents {
-		documents = append(documents, document.Value)
-	}
-	return documents
 }
 
 // Parse reads the documents of a manifest, and leaves out the empty ones.
