@@ -1118,8 +1118,7 @@ await_addons() {
 
 write_kubeconfig() {
   local server ca
-  server=$(value .eks.endpoint)
-  ca=$(value .eks.certificateAuthority)
+  server=$(value .eks.endpoint) && ca=$(value .eks.certificateAuthority) || exit
   export KUBECONFIG=$work/kubeconfig
   (umask 077 && manifest --arg server "$server" --arg ca "$ca" '{
     apiVersion: "v1", kind: "Config", "current-context": "kac", contexts: [{name: "kac", context: {cluster: "kac", user: "kac"}}],
@@ -1140,7 +1139,7 @@ sets_prefix() { manifest '.addonSet.list as $list | .assets[]? | select(.file ==
 mark_for_adoption() {
   local prefix lists
   prefix=$(sets_prefix)
-  manifest -e .eks >/dev/null && [ -n "$prefix" ] && [ -e "$work/stacks/$cluster-control-plane.template" ] && has_addons || return 0
+  manifest -e .eks >/dev/null && [ -n "$prefix" ] && [ -e "$work/stacks/$cluster-control-plane.template" ] && ! has_only_device_plugins || return 0
   lists=$(list_keys "$prefix")
   [ -n "$lists" ] || upload "$work/nothing" "s3://$bucket/$cluster/addons/adopt"
 }
@@ -1173,6 +1172,13 @@ run_applier() {
   : >"$work/words"
   [ -z "$adopt" ] || call s3 rm --only-show-errors "s3://$bucket/$adopt"
   if has_addons; then write_addon_result applied; else call s3 rm --only-show-errors --recursive "s3://$bucket/$cluster/addons/"; fi
+}
+
+# check_kubectl stops the run before it changes a stack, if the cluster holds add-ons that it could neither keep up nor remove.
+check_kubectl() {
+  ! have kubectl && [ -n "$bucket" ] && [ -z "$only" ] && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
+  read_addon_result
+  [ ! -s "$work/result" ] || need kubectl
 }
 
 # Controllers apply the add-ons that their stack names. On EKS the add-ons belong to no stack, so --stack leaves them.
@@ -1236,9 +1242,20 @@ has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc
 
 list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
 
+# reaches_devices gives a new access entry time to start working.
 reaches_devices() {
-  have kubectl && write_kubeconfig && list_daemons && return
-  warn "the device plugins are not installed, as kubectl is missing or has failed. Run again where it reaches the cluster, or turn them off under addons"
+  local waited=0
+  say "kubectl is not on the PATH" >"$work/words"
+  if have kubectl; then
+    write_kubeconfig
+    while :; do
+      ! list_daemons || return 0
+      [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || break
+      sleep 30
+      waited=$((waited + 30))
+    done
+  fi
+  warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(cat "$work/words")"
   return 1
 }
 
@@ -1253,7 +1270,7 @@ yield_devices() {
       | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
       | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return
     [ -n "$other" ] || continue
-    warn "the device plugin $other runs already, so kac's is left out. Delete it, or keep it with addons: ${device}DevicePlugin: enabled: false"
+    warn "the device plugin $other runs already, so kac's is left out. Delete it and deploy again, or keep it with addons: ${device}DevicePlugin: enabled: false"
     grep -Ev "^(own|manifest) $device-device-plugin " "$list" >"$work/list" && cp "$work/list" "$list" || return
   done
 }
@@ -1561,6 +1578,7 @@ deploy() {
   say "deploying $cluster to account $account, $region"
   prepare
   [ -z "$refused" ] || die "nothing was changed. If you mean to do that, run again with --acknowledge $refused"
+  check_kubectl
   check_credentials
   choose_images
 
