@@ -1,10 +1,10 @@
 # `make test`, `make install` and `make dist` need only Go. For the rest, .ci/tools installs the checkers.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 BUILD = -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
-PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
-TAGS = judges,mutations,pipeline
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+TAGS = judges,mutations,pipeline,everyrelease
 # How many clusters `make lab-full` runs side by side.
-CLUSTERS ?= 2
+CLUSTERS ?= 1
 # testdata/karpenter is not linted: that would compile client-go a second time.
 MODULES = . testdata/lab testdata/nodeadm
 
@@ -38,9 +38,9 @@ mutations:
 judges:
 	go test -count=1 -timeout 40m -tags judges -run '^TestJudge' ./...
 
-# Holds the tables of settings to every supported release, which builds each of them.
+# The judges whose builds CI has no time for: every supported release of the programs with settings, and Karpenter.
 judges-full:
-	go test -count=1 -timeout 120m -tags judges,everyrelease -run '^TestJudge' ./compiler/internal/settings/...
+	go test -count=1 -timeout 120m -tags judges,everyrelease -run '^TestJudge' ./compiler/internal/settings/... ./internal/ekstest
 	go test -count=1 -timeout 30m ./internal/acceptance -run ItsVerdicts -every-step
 
 # deploy.sh with the real AWS CLI against moto. Needs root.

@@ -1,4 +1,4 @@
-//go:build judges
+//go:build judges && everyrelease
 
 package ekstest
 

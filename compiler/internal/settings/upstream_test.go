@@ -109,7 +109,8 @@ func (u upstream) build(t *testing.T) string {
 	if u.gatesOnly {
 		tags += ",gatesonly"
 	}
-	output(t, folder, nil, "go", "build", "-mod=mod", "-trimpath", "-buildvcs=false", "-tags", tags,
+	// Go's cache is shared with the lab only while the compiler's flags are those of testdata/lab/internal/supply.
+	output(t, folder, nil, "go", "build", "-mod=mod", "-gcflags=all=-dwarf=false", "-trimpath", "-buildvcs=false", "-tags", tags,
 		"-ldflags", "-s -w -X k8s.io/component-base/version.gitVersion=v"+string(u.version), "-o", "upstream", name)
 	built.Store(u, true)
 	return filepath.Join(folder, "upstream")
