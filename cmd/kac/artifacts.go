@@ -37,9 +37,7 @@ In JSON each cluster is an element of "clusters", also if there is only one.
 			}
 			if *format == "json" {
 				text, err := plainjson.Indented(map[string][]artifacts.List{"clusters": lists})
-				if err == nil {
-					_, err = c.stdout.Write(text)
-				}
+				c.say("%s", text)
 				return err
 			}
 			var texts []string

@@ -95,8 +95,8 @@ func (im *importer) write(c console, result *convert.Result) error {
 	}
 	if im.out == standardStream {
 		c.warn(what, result.Tool)
-		_, err := c.stdout.Write(result.CUE)
-		return err
+		c.say("%s", result.CUE)
+		return nil
 	}
 	if err := createFile(im.out, result.CUE); err != nil {
 		return err

@@ -63,8 +63,8 @@ one kubeconfig.
 			if placeholders {
 				c.warn("warning: a server is a .invalid placeholder, as AWS will name it; add --outputs with the file that deploy.sh saves\n")
 			}
-			_, err = c.stdout.Write(text)
-			return err
+			c.say("%s", text)
+			return nil
 		}
 	},
 }

@@ -32,13 +32,6 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-// console is where a command writes.
-type console struct{ stdout, stderr io.Writer }
-
-// say and warn write text for people; a closed pipe is no reason to fail.
-func (c console) say(format string, args ...any)  { _, _ = fmt.Fprintf(c.stdout, format, args...) }
-func (c console) warn(format string, args ...any) { _, _ = fmt.Fprintf(c.stderr, format, args...) }
-
 // action runs a command on the arguments that are left once its flags are parsed.
 type action func(c console, args []string) error
 
@@ -71,7 +64,18 @@ func main() {
 }
 
 func run(c console, args []string) int {
-	name, err := dispatch(c, args)
+	output := &watchedOutput{to: c.stdout}
+	name, err := dispatch(console{output, c.stderr}, args)
+	code := exitStatus(c, name, err)
+	if output.lost != nil {
+		c.warn("%s: cannot write to standard output: %v\n", name, output.lost)
+		return int(exitFailure)
+	}
+	return code
+}
+
+// exitStatus reports a command's error, unless the command has.
+func exitStatus(c console, name string, err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}

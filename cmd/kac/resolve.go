@@ -36,9 +36,7 @@ The JSON is an input too, and compiles to the same bundle. A fleet's clusters st
 				resolved = spec.Document{"clusters": byKey}
 			}
 			text, err := plainjson.Indented(resolved)
-			if err == nil {
-				_, err = c.stdout.Write(text)
-			}
+			_, _ = c.stdout.Write(text) // say would copy it, and it may be large.
 			return err
 		}
 	},

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/pflag"
 
@@ -25,8 +24,8 @@ var schemaCommand = command{
 			if render == nil {
 				return usageError(fmt.Sprintf("unknown format %q: use cue or jsonschema", *format))
 			}
-			_, err := io.WriteString(c.stdout, render())
-			return err
+			c.say("%s", render())
+			return nil
 		}
 	},
 }

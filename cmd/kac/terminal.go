@@ -9,6 +9,9 @@ import (
 )
 
 func isTerminal(w io.Writer) bool {
+	if watched, ok := w.(*watchedOutput); ok {
+		w = watched.to
+	}
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
