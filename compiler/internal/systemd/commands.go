@@ -25,6 +25,7 @@ func texts(words []word) (all []string) {
 // split follows "Quoting" in systemd.syntax(7), and reports whether every quote is closed.
 func split(line string) (words []word, closed bool) {
 	var quote rune
+	var text strings.Builder // of the last word
 	inWord, escaped := false, false
 	for _, r := range line {
 		if quote == 0 && !escaped && (r == ' ' || r == '\t') {
@@ -33,10 +34,13 @@ func split(line string) (words []word, closed bool) {
 		}
 		if !inWord {
 			words, inWord = append(words, word{plain: true}), true
+			text.Reset()
 		}
-		switch last := &words[len(words)-1]; {
+		last := &words[len(words)-1]
+		switch {
 		case escaped:
-			last.text, escaped = last.text+string(r), false
+			text.WriteRune(r)
+			escaped = false
 		case r == '\\':
 			last.plain, escaped = false, true
 		case r == quote:
@@ -44,8 +48,9 @@ func split(line string) (words []word, closed bool) {
 		case quote == 0 && (r == '"' || r == '\''):
 			last.plain, quote = false, r
 		default:
-			last.text += string(r)
+			text.WriteRune(r)
 		}
+		last.text = text.String()
 	}
 	return words, quote == 0
 }

@@ -49,20 +49,22 @@ func ownSection(kind string) string { return strings.ToUpper(kind[:1]) + kind[1:
 // go-systemd's reader, which Ignition uses, tells no numbers and drops what stands before the first section.
 func lines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		joined, first := "", 0
+		var joined strings.Builder
+		first := 0
 		for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff")+"\n", "\n") {
 			if start := strings.TrimSpace(line); strings.HasPrefix(start, "#") || strings.HasPrefix(start, ";") {
 				continue
 			}
-			if joined == "" {
+			if joined.Len() == 0 {
 				first = i + 1
 			}
-			joined += strings.TrimSuffix(line, "\r")
-			if backslashes := len(joined) - len(strings.TrimRight(joined, `\`)); backslashes%2 == 1 {
-				joined = joined[:len(joined)-1] + " "
+			line = strings.TrimSuffix(line, "\r")
+			if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+				joined.WriteString(line[:len(line)-1] + " ")
 				continue
 			}
-			if line, joined = strings.TrimSpace(joined), ""; line != "" && !yield(first, line) {
+			line = strings.TrimSpace(joined.String() + line)
+			if joined.Reset(); line != "" && !yield(first, line) {
 				return
 			}
 		}
