@@ -27,6 +27,7 @@ func TestOverridesAreChecked(t *testing.T) {
 		patched("pool-a", "Group", `Properties: MaxInstanceLifetime: "long"`, ".Properties.MaxInstanceLifetime: must be"),
 		patched("pool-a", "Group", `Properties: ServiceLinkedRoleARN: Ref: "Nobody"`, `.Properties.ServiceLinkedRoleARN: the stack demo-pool-a has no resource or parameter "Nobody"`),
 		patched("pool-a", "Group", `Properties: TerminationPolicies: [null]`, ".Properties.TerminationPolicies[0]: CloudFormation does not take null"),
+		patched("pool-a", "Group", `Properties: null`, ".Properties: null, as a YAML section with nothing under it is, would remove every property"),
 		patched("pool-a", "Group", `Properties: Cooldown: null`, ".Properties.Cooldown: null removes a property"),
 		patched("pool-a", "Group", `MaxInstanceLifetime: 1`, ".MaxInstanceLifetime: an override has no field"),
 		patched("pool-a", "Group", `Type: "AWS::SQS::Queue"`, ".Type: a resource's type cannot be overridden"),

@@ -118,6 +118,9 @@ func (s *stack) checkAttribute(at diag.Path, name string, value any) bool {
 	var fits bool
 	var form string
 	switch {
+	case name == "Properties" && value == nil:
+		s.report.Errorf(at, "null, as a YAML section with nothing under it is, would remove every property").WithHint("leave it out, or give each property that should go the value null")
+		return false
 	case slices.Contains(structs, name):
 		object, isObject := value.(cfn.Object)
 		fits, form = isObject && !cfnschema.IsFunction(spec.WithoutNulls(object)), "a struct of its fields"
