@@ -62,6 +62,10 @@ func decrypt(sealed string, identities []Identity) (files, error) {
 	if strings.Contains(sealed, "\n=======\n") {
 		return nil, errors.New("it has git's conflict markers, as two people sealed at once; keep the one that is deployed, and redo the other's change")
 	}
+	// age would quote the first line, which is a secret if a key was saved here by mistake.
+	if !strings.HasPrefix(strings.TrimSpace(sealed), armor.Header) {
+		return nil, fmt.Errorf("cannot open it: it does not start with %s; if it is damaged, take it from git again", armor.Header)
+	}
 	decrypted, err := age.Decrypt(armor.NewReader(strings.NewReader(sealed)), identities...)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
 		return nil, errors.New("it was not sealed for this identity; ask someone who can open it to seal it for your public key too")
