@@ -19,7 +19,8 @@ const (
 
 func (r *rendering) checkSizes(stack *cfn.Stack, template []byte) {
 	if len(template) > mostTemplateBytes {
-		r.report.Errorf(stack.At, "CloudFormation takes templates of %d bytes, and that of %s has %d", mostTemplateBytes, stack.Name, len(template))
+		r.report.Errorf(stack.At, "CloudFormation takes templates of %d bytes, and that of %s has %d", mostTemplateBytes, stack.Name, len(template)).
+			WithLargest(templateShares(stack.Template))
 	}
 	for _, id := range sorted.Keys(stack.Template.Resources) {
 		resource := stack.Template.Resources[id]
@@ -31,7 +32,8 @@ func (r *rendering) checkSizes(stack *cfn.Stack, template []byte) {
 		case "AWS::EC2::LaunchTemplate":
 			data, _ := resource.Properties["LaunchTemplateData"].(cfn.Object)
 			if size := resolvedSize(data["UserData"]); size > aws.MostUserDataBytes {
-				r.report.Errorf(at, "EC2 takes %d bytes of user data, and %s would have about %d", aws.MostUserDataBytes, id, size)
+				r.report.Errorf(at, "EC2 takes %d bytes of user data, and %s would have about %d", aws.MostUserDataBytes, id, size).
+					WithLargest(r.stubShares(at, size))
 			}
 		case "AWS::IAM::Role":
 			if size := resolvedSize(resource.Properties["Policies"]); size > mostPolicyBytes {
@@ -39,7 +41,7 @@ func (r *rendering) checkSizes(stack *cfn.Stack, template []byte) {
 					at = resource.Override.At.Field(policies...)
 				}
 				r.report.Errorf(at, "IAM takes %d characters of inline policy, and %s would have about %d", mostPolicyBytes, id, size).
-					WithHint("move some statements to a managed policy")
+					WithLargest(policyShares(resource)).WithHint("move some statements to a managed policy")
 			}
 		}
 	}

@@ -33,15 +33,7 @@ func (r *rendering) userData() map[string]string {
 		if len(configs) == 0 {
 			continue // EKS's nodes take their user data inline
 		}
-		stub := plan.Stub{Region: r.plan.Region, Partition: r.plan.Partition, Proxy: group.Boot.Proxy, CAs: group.Boot.StubCAs}
-		for _, setting := range group.Boot.Settings {
-			stub.Settings = append(stub.Settings, setting.Name)
-		}
-		var shared *plan.Config
-		for _, config := range configs {
-			stub.Assets, shared = append(stub.Assets, r.asset(config, shared)), config
-		}
-		stubs[group.Role] = formatOf(configs[0]).stub(stub)
+		stubs[group.Role] = formatOf(configs[0]).stub(r.stubOf(group))
 	}
 	for _, host := range r.plan.Hosts {
 		for _, config := range host.Boot.Configs {
@@ -52,6 +44,19 @@ func (r *rendering) userData() map[string]string {
 		}
 	}
 	return stubs
+}
+
+// stubOf writes a group's configs, and returns what fetches them.
+func (r *rendering) stubOf(group *plan.Group) plan.Stub {
+	stub := plan.Stub{Region: r.plan.Region, Partition: r.plan.Partition, Proxy: group.Boot.Proxy, CAs: group.Boot.StubCAs}
+	for _, setting := range group.Boot.Settings {
+		stub.Settings = append(stub.Settings, setting.Name)
+	}
+	var shared *plan.Config
+	for _, config := range group.Boot.Configs {
+		stub.Assets, shared = append(stub.Assets, r.asset(config, shared)), config
+	}
+	return stub
 }
 
 // asset writes a config once, however many roles share it, and gives it a place in the bucket.

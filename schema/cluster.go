@@ -8,12 +8,13 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/schema/internal/check"
 	"github.com/kac-project/kac/schema/internal/constraint"
 	"github.com/kac-project/kac/schema/internal/decode"
-	"github.com/kac-project/kac/schema/internal/limit"
 	"github.com/kac-project/kac/schema/internal/tree"
+	"github.com/kac-project/kac/schema/internal/weight"
 )
 
 // cluster is one cluster of a Source. It is the spec.Input of what it decodes to.
@@ -30,6 +31,8 @@ type cluster struct {
 
 	// What evaluating the plugins and add-ons has given.
 	pluginData, addonData spec.Document
+
+	scales *weight.Scales // with the plugins that have been evaluated
 
 	// The state of Hold.
 	rounds int
@@ -55,6 +58,9 @@ type graft struct {
 func (s *Source) Cluster(key string) (*spec.Cluster, diag.List) {
 	c := s.clusters[key]
 	faults := c.check()
+	if !faults.HasErrors() {
+		faults = append(faults, c.checkFleetSize()...)
+	}
 	if faults.HasErrors() {
 		return nil, faults
 	}
@@ -73,6 +79,10 @@ func (c *cluster) check() (faults diag.List) {
 		return faults
 	}
 	c.written, faults = c.source.outside.beneath(c.key, c.own())
+	var tooLarge diag.List
+	if c.scales, tooLarge = weight.Of(c.source.files, c.written); tooLarge != nil {
+		return tooLarge
+	}
 	checked := check.Value(c.source.files, c.written, clusterDefinition, nil, c.source.maySupply)
 	c.data, _ = checked.Data.(spec.Document)
 	c.pending, c.grafts, faults = checked.Pending, nil, append(checked.Faults, faults...)

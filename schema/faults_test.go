@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/internal/limit"
 )
 
 func TestFaults(t *testing.T) {

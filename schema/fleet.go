@@ -6,8 +6,8 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/schema/internal/check"
-	"github.com/kac-project/kac/schema/internal/limit"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 

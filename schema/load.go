@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"sync"
 
@@ -8,10 +10,10 @@ import (
 	"cuelang.org/go/cue/cuecontext"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/schema/internal/constraint"
 	"github.com/kac-project/kac/schema/internal/files"
-	"github.com/kac-project/kac/schema/internal/limit"
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
@@ -32,6 +34,11 @@ type Source struct {
 	root     *tree.Node
 	clusters map[string]*cluster
 	errors   error // all that CUE found
+
+	// Of a fleet that has had to be weighed: see size.go.
+	weighOnce sync.Once
+	fleetSize int
+	largest   string
 
 	mu        sync.Mutex   // guards CUE, and what follows
 	context   *cue.Context // A value finds its imports only in the context that has built it.
@@ -67,7 +74,13 @@ func Load(in Input) (*Source, diag.List) {
 			return nil, s.Locate("", found)
 		}
 	}
-	helpers := s.helperFaults()
+	// Wording an error writes out the values in it, which may be large.
+	var helpers diag.List
+	if s.errors != nil || s.root.Kind == tree.Broken {
+		if err := limit.Watch(func() { helpers = s.helperFaults() }); err != nil {
+			return nil, diag.List{s.overLimit(err)}
+		}
+	}
 	top := slices.Concat(s.checkTop(), helpers, s.outside.unclaimed(s.root))
 	if faults = append(faults, s.Locate("", top)...); !faults.HasErrors() {
 		return s, faults
@@ -85,7 +98,11 @@ func Load(in Input) (*Source, diag.List) {
 }
 
 func (s *Source) overLimit(err error) *diag.Diagnostic {
-	return &diag.Diagnostic{Severity: diag.Error, Position: s.files.Start(), Message: err.Error(),
+	at := s.files.Start()
+	if past, ok := errors.AsType[*tree.PastLimit](err); ok {
+		at = cmp.Or(s.files.Position(past.Pos), at)
+	}
+	return &diag.Diagnostic{Severity: diag.Error, Position: at, Message: err.Error(),
 		Hint: "look for a comprehension over a huge range, or for definitions that expand each other"}
 }
 

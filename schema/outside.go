@@ -4,6 +4,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/schema/internal/files"
 	"github.com/kac-project/kac/schema/internal/kubeone"
@@ -25,7 +26,12 @@ func readOutside(set *files.Set, in Input) (*outside, diag.List) {
 	o := &outside{names: recorded.NewNames(set)}
 	var faults diag.List
 	for _, name := range in.Terraform {
-		faults = append(faults, o.readTerraform(set, name)...)
+		// The parsers take a hundred times the size of a file of small values.
+		var found diag.List
+		if err := limit.Watch(func() { found = o.readTerraform(set, name) }); err != nil {
+			return nil, append(faults, fileFault(name, err))
+		}
+		faults = append(faults, found...)
 	}
 	if len(in.Outputs) > 0 {
 		o.stacks = []stackoutputs.Stack{}

@@ -52,6 +52,12 @@ func (c *cluster) Plugins(computed spec.Computed) ([]spec.Plugin, diag.List) {
 		if faults = append(faults, found...); !found.HasErrors() {
 			plugins = append(plugins, p)
 		}
+		if c.scales.Over() {
+			return nil, faults
+		}
+	}
+	if tooLarge := c.checkFleetSize(); tooLarge != nil {
+		return nil, append(faults, tooLarge...)
 	}
 	addons, first := c.addons(computed, plugins)
 	return append(addons, plugins...), append(first, faults...)
@@ -93,6 +99,12 @@ func (c *cluster) plugin(p *spec.Plugin, v cue.Value, guarded guard) (spec.Docum
 	})
 	if err != nil {
 		return nil, diag.List{c.source.overLimit(err)}
+	}
+	if !builtIn {
+		if tooLarge := c.scales.AddPlugin(p.At, n); tooLarge != nil {
+			c.graft(p.At, n)
+			return nil, tooLarge
+		}
 	}
 	data, faults := c.checkHooks(v, n, pluginDefinition, p.At)
 	delete(data, "computed")

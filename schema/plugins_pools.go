@@ -32,6 +32,7 @@ type poolHooks struct {
 type poolResult struct {
 	hooks spec.PoolHooks
 	data  spec.Document
+	size  int
 }
 
 // prepare finds what the hooks read of a pool. If that is nothing they are checked now, be there pools or not.
@@ -58,8 +59,19 @@ func (h *poolHooks) prepare() diag.List {
 }
 
 func (h *poolHooks) forPool(pool spec.ComputedPool) (spec.PoolHooks, diag.List) {
+	if h.scales.Over() {
+		return spec.PoolHooks{}, nil // That has been reported.
+	}
+	result, faults := h.resultFor(pool)
+	if tooLarge := h.scales.AddForPool(h.at, result.size); tooLarge != nil {
+		return spec.PoolHooks{}, append(faults, tooLarge...)
+	}
+	return result.hooks, faults
+}
+
+func (h *poolHooks) resultFor(pool spec.ComputedPool) (poolResult, diag.List) {
 	if h.context == nil {
-		return h.results[""].hooks, nil
+		return h.results[""], nil
 	}
 	given := asCUE(pool)
 	if h.reads != nil {
@@ -77,7 +89,7 @@ func (h *poolHooks) forPool(pool spec.ComputedPool) (spec.PoolHooks, diag.List) 
 	if len(result.data) > 0 {
 		h.stacks["byPool"].(spec.Document)[pool.Name] = result.data
 	}
-	return result.hooks, faults
+	return result, faults
 }
 
 func (h *poolHooks) evaluate(key string, v cue.Value) diag.List {
@@ -85,7 +97,7 @@ func (h *poolHooks) evaluate(key string, v cue.Value) diag.List {
 	if err != nil {
 		return diag.List{h.source.overLimit(err)}
 	}
-	result := poolResult{hooks: spec.PoolHooks{At: h.at}}
+	result := poolResult{hooks: spec.PoolHooks{At: h.at}, size: h.scales.Measure(n)}
 	data, faults := h.checkHooks(v, n, poolHooksDefinition, h.at)
 	if delete(data, "pool"); !faults.HasErrors() {
 		result.data, faults = data, append(faults, store(&result.hooks, data, h.at)...)

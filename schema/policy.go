@@ -15,10 +15,10 @@ import (
 	"cuelang.org/go/cue/build"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/subject"
 	"github.com/kac-project/kac/schema/internal/files"
-	"github.com/kac-project/kac/schema/internal/limit"
 	"github.com/kac-project/kac/schema/internal/policy"
 )
 

@@ -19,9 +19,10 @@ import (
 	"cuelang.org/go/mod/module"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/schema/internal/datafile"
 	"github.com/kac-project/kac/schema/internal/files"
-	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/schema/internal/weight"
 )
 
 // fileFault is a fault of a file as a whole.
@@ -164,6 +165,9 @@ func parseCUE(set *files.Set, path string, source any, config parser.Config, ope
 		return nil, first
 	}
 	if err := datafile.CheckNesting(file); err != nil {
+		return nil, err
+	}
+	if err := weight.CheckRepeats(file); err != nil {
 		return nil, err
 	}
 	if text, _ := set.Text(path); strings.HasPrefix(text, packageHeader) {

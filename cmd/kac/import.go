@@ -2,13 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/pflag"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/pipeline"
 	"github.com/kac-project/kac/schema"
 	"github.com/kac-project/kac/schema/convert"
@@ -69,15 +69,15 @@ func (im *importer) run(c console, args []string) error {
 	in := convert.Input{Name: args[0], Cluster: im.cluster, Outputs: map[string][]byte{}, Compile: trialCompile}
 	if in.Name == standardStream {
 		in.Name = "<stdin>"
-		in.Data, err = io.ReadAll(os.Stdin)
+		in.Data, err = limit.ReadAll(os.Stdin)
 	} else {
-		in.Data, err = os.ReadFile(in.Name)
+		in.Data, err = limit.ReadFile(in.Name)
 	}
 	if err != nil {
 		return err
 	}
 	for _, name := range im.outputs {
-		if in.Outputs[name], err = os.ReadFile(name); err != nil {
+		if in.Outputs[name], err = limit.ReadFile(name); err != nil {
 			return err
 		}
 	}

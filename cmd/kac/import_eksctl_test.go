@@ -98,7 +98,7 @@ func TestImportedKeyFiles(t *testing.T) {
 	for name, c := range map[string]struct {
 		contents string
 		carried  bool
-	}{"a.pub": {"ssh-ed25519 AAAAC3Nz me\n", true}, "a": {"-----BEGIN OPENSSH PRIVATE KEY-----\nAAAAC3Nz\n", false}} {
+	}{"a.pub": {"ssh-ed25519 AAAAC3Nz me\n", true}, "windows.pub": {"\ufeffssh-ed25519 AAAAC3Nz me\r\n", true}, "a": {"-----BEGIN OPENSSH PRIVATE KEY-----\nAAAAC3Nz\n", false}} {
 		if err := os.WriteFile(filepath.Join(home, name), []byte(c.contents), 0o600); err != nil {
 			t.Fatal(err)
 		}

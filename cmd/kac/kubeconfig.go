@@ -13,6 +13,7 @@ import (
 
 	"github.com/kac-project/kac/emit/kubeconfig"
 	"github.com/kac-project/kac/internal/folder"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/person"
 	"github.com/kac-project/kac/internal/plan"
 )
@@ -113,7 +114,7 @@ func credentialReader(dir string, publicOnly bool) readCredential {
 			return nil, fmt.Errorf("kac was killed while it changed %s; `kac credentials init` completes that", dir)
 		}
 		path := filepath.Join(dir, name)
-		contents, err := os.ReadFile(path)
+		contents, err := limit.ReadFile(path)
 		switch {
 		case !errors.Is(err, fs.ErrNotExist):
 			return contents, err

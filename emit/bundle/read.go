@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/manifest"
 	"github.com/kac-project/kac/internal/planfile"
 	"github.com/kac-project/kac/internal/sorted"
@@ -24,6 +25,9 @@ const pendingName = ".kac-incomplete"
 
 // mostFileBytes is far above any file that kac writes, and keeps a strange folder from filling memory.
 const mostFileBytes = 256 << 20
+
+// mostBundleBytes does the same for all files of one bundle.
+const mostBundleBytes = 1 << 30
 
 // Keys says what dir holds: a fleet's bundles, by the names of their folders, or one bundle, as the key "".
 func Keys(dir string) ([]string, error) {
@@ -57,6 +61,9 @@ func Read(dir string) (*Bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, manifest.Name), err)
 	}
+	if err := checkSize(root, m); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
 	b := &Bundle{Manifest: m, Files: make(map[string][]byte, len(m.Files))}
 	for _, name := range sorted.Keys(m.Files) {
 		contents, err := readFile(root, name)
@@ -72,6 +79,20 @@ func Read(dir string) (*Bundle, error) {
 		b.Files[name] = contents
 	}
 	return b, nil
+}
+
+func checkSize(root *os.Root, m manifest.Manifest) error {
+	var sizes []diag.Share
+	total := 0
+	for name := range m.Files {
+		if info, err := root.Lstat(name); err == nil { // Reading it reports the error.
+			sizes, total = append(sizes, diag.Share{Name: name, Size: int(info.Size())}), total+int(info.Size())
+		}
+	}
+	if total > mostBundleBytes {
+		return fmt.Errorf("the bundle is over the limit of %s, with %s", diag.Bytes(mostBundleBytes), diag.Largest(sizes))
+	}
+	return nil
 }
 
 func withoutCRs(contents []byte) []byte {

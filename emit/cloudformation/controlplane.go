@@ -126,4 +126,7 @@ func (s *stack) serviceAccountRole(account plan.ServiceAccountRole, trust any) {
 		s.role(id, trust, account.Policy).At = account.At
 	}
 	s.export(id, "The role of the service account "+account.Namespace+"/"+account.ServiceAccount, arn)
+	output := s.Template.Outputs[id]
+	output.At = account.At
+	s.Template.Outputs[id] = output
 }

@@ -64,7 +64,9 @@ func (s *stack) role(id string, trust any, policy plan.Policy) *cfn.Resource {
 	if len(policy.Statements) > 0 {
 		properties["Policies"] = cfn.List{cfn.Object{"PolicyName": "kac", "PolicyDocument": policyDocument(s.statements(policy.Statements)...)}}
 	}
-	return s.add(id, roleType, properties)
+	resource := s.add(id, roleType, properties)
+	resource.Statements = policy.Statements
+	return resource
 }
 
 func (s *stack) statements(statements []plan.Statement) cfn.List {

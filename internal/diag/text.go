@@ -65,7 +65,11 @@ func (colour painter) diagnostic(b *strings.Builder, d *Diagnostic) {
 	colour.excerpt(b, d.Position, style, "^")
 	for _, note := range d.Notes {
 		if note.Position.Line == 0 {
-			fmt.Fprintf(b, "    %s %s\n", colour.paint(cyan, "note:"), printable(labelled(note.Path.String(), note.Message)))
+			message := note.Message
+			if !strings.Contains(message, " from "+note.Path.String()) { // A share names its field itself.
+				message = labelled(note.Path.String(), message)
+			}
+			fmt.Fprintf(b, "    %s %s\n", colour.paint(cyan, "note:"), printable(message))
 			continue
 		}
 		fmt.Fprintf(b, "    %s: %s %s\n", note.Position, colour.paint(cyan, "note:"), printable(note.Message))

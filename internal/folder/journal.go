@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/kac-project/kac/internal/limit"
 )
 
 // JournalName is in the folder while several files are changed, and after their writer was killed. It holds all of the change.
@@ -52,7 +53,7 @@ func (l *Locked) Finish() ([]Change, error) {
 // Pending returns the changes that count as made, but that the folder's files may not show yet.
 func Pending(dir string) ([]Change, error) {
 	name := filepath.Join(dir, JournalName)
-	journal, err := os.ReadFile(name)
+	journal, err := limit.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

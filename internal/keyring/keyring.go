@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kac-project/kac/internal/folder"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
@@ -192,7 +193,7 @@ func (s *folderPass) ignoreInGit(root *folder.Locked) error {
 		s.Written = append(s.Written, name)
 		return root.Commit([]folder.Change{{Name: name, Contents: []byte("# Keys do not belong in git.\n*\n")}})
 	}
-	if rules, _ := os.ReadFile(s.path(name)); !slices.Contains(strings.Fields(string(rules)), "*") {
+	if rules, _ := limit.ReadFile(s.path(name)); !slices.Contains(strings.Fields(string(rules)), "*") {
 		s.warn(name, "it has no line `*`, so git may not ignore the keys")
 	}
 	return nil
@@ -256,7 +257,7 @@ func (s *folderPass) read(name string) ([]byte, bool) {
 	if i := s.changed(name); i >= 0 {
 		return s.made[i].Contents, true
 	}
-	data, err := os.ReadFile(s.path(name))
+	data, err := limit.ReadFile(s.path(name))
 	if err != nil {
 		s.fault(name, "%v", errors.Unwrap(err))
 		return nil, false

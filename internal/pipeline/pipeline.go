@@ -2,15 +2,18 @@
 package pipeline
 
 import (
+	"context"
 	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/kac-project/kac/compiler"
 	"github.com/kac-project/kac/emit"
 	"github.com/kac-project/kac/emit/bundle"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
@@ -67,6 +70,8 @@ func Run[T any](job Job, keep func(Cluster) T) ([]T, diag.List, error) {
 	}
 
 	kept, faults, claims := make([]T, len(keys)), make([]diag.List, len(keys)), make([]compiler.Claims, len(keys))
+	// A bundle takes several times its input's size in memory, so large ones are made one after another.
+	room := semaphore.NewWeighted(limit.ClusterBytes)
 	job.inParallel(len(keys), func(i int) {
 		var c Cluster
 		var found diag.List
@@ -84,6 +89,9 @@ func Run[T any](job Job, keep func(Cluster) T) ([]T, diag.List, error) {
 			claims[i] = compiler.ClaimsOf(c.Plan)
 		}
 		if reaches(Rendered) {
+			size := int64(min(c.Spec.Input.Size(), limit.ClusterBytes))
+			_ = room.Acquire(context.Background(), size) // Only the context could make it fail.
+			defer room.Release(size)
 			c.Bundle, found = render(source, keys[i], c.Plan, policies)
 		}
 		if reaches(Rendered) && job.Out != "" {

@@ -45,6 +45,7 @@ type Statement struct {
 	Actions    []string
 	Resources  []Value
 	Conditions []Condition
+	At         diag.Path // nil for one of kac's own
 }
 
 type Condition struct {

@@ -148,6 +148,8 @@ type EKSNode struct {
 	Merged     bool      // EKS merges its own into Settings
 	SettingsAt diag.Path // the field that holds the user's part of them
 	LargestAt  diag.Path // the field to point at if the user data is too large
+	// Shares tells what the user's settings add to the user data, for that same fault.
+	Shares func() []diag.Share `json:"-"`
 }
 
 // PodSubnetsVariable is the VPC CNI's switch for pod subnets.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/folder"
 )
 
@@ -39,6 +40,14 @@ func (f files) digests() map[string]string {
 		digests[name] = digest(contents)
 	}
 	return digests
+}
+
+func (f files) largest() string {
+	var sizes []diag.Share
+	for name, contents := range f {
+		sizes = append(sizes, diag.Share{Name: name, Size: len(contents)})
+	}
+	return diag.Largest(sizes)
 }
 
 // takeRecord parts the record from the credentials. A folder that was never sealed has an empty one.
@@ -82,7 +91,7 @@ func readFolder(dir string) (contents files, r record, others []string, err erro
 			return nil, r, nil, err
 		}
 		if size += len(contents[entry.Name()]); size > largestFiles || len(contents) > mostFiles {
-			return nil, r, nil, fmt.Errorf("%s: %w", dir, errTooLarge)
+			return nil, r, nil, fmt.Errorf("%s: %w; the folder holds %s", dir, errTooLarge, contents.largest())
 		}
 	}
 	if r, err = contents.takeRecord(); err != nil {

@@ -373,3 +373,34 @@ func FuzzUntar(f *testing.F) {
 		}
 	})
 }
+
+func TestAFolderTooLargeToSealNamesItsFiles(t *testing.T) {
+	c := newCheckout(t, map[string]string{"a.tar": strings.Repeat("a", 3<<20), "b.tar": strings.Repeat("b", 2<<20)})
+	_, err := Seal(string(c), team)
+	expectError(t, err, "the folder holds a.tar (3072 KiB), b.tar (2048 KiB)")
+}
+
+// FuzzKeyFiles gives each reader of the files that people pass around the others' files too.
+func FuzzKeyFiles(f *testing.F) {
+	public, private, _ := ed25519.GenerateKey(rand.Reader)
+	f.Add("# the team\r\n" + teamKey.Recipient().String() + "\r\n" + string(ssh.MarshalAuthorizedKey(must(ssh.NewPublicKey(public)))))
+	f.Add("\ufeff" + teamKey.String())
+	f.Add(string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, "")))))
+	f.Add(must(encrypt("credentials", files{"ca.key": []byte("key"), recordName: record{History: []string{"a"}}.text()}, team)))
+	f.Fuzz(func(t *testing.T, text string) {
+		c := newCheckout(t, nil)
+		c.pull(text)
+		recipients, notRecipients := ReadRecipients(Path(string(c)))
+		identities, notIdentities := ReadIdentities(Path(string(c)), nil)
+		if (len(recipients) == 0) != (notRecipients != nil) || (len(identities) == 0) != (notIdentities != nil) {
+			t.Errorf("a file has neither keys nor a fault: %v, %v", notRecipients, notIdentities)
+		}
+		_, notSealed := c.unseal()
+		if notSealed != nil && len(c.contents()) > 0 {
+			t.Errorf("files were written, and yet: %v", notSealed)
+		}
+		if err := errors.Join(notRecipients, notIdentities, notSealed); err != nil && strings.Contains(err.Error(), teamKey.String()) {
+			t.Errorf("a message shows the private key: %v", err)
+		}
+	})
+}

@@ -52,6 +52,9 @@ type Input interface {
 	// Data returns the input with its defaults, and with its plugins and add-ons as they were last evaluated. It is read-only.
 	Data() Document
 
+	// Size is that of the input after expansion, with the plugins that have been evaluated, in bytes as package limit counts them.
+	Size() int
+
 	// Hold holds the user's own constraints against the values that the compiler has used. It calls resolve only if there
 	// are constraints. If they give further fields a value, it returns the cluster to compile instead.
 	Hold(resolve func() *Resolved) (*Cluster, diag.List)

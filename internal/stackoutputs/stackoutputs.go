@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -40,6 +41,9 @@ func Parse(data []byte) ([]Stack, error) {
 	}
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the file is empty; " + advice)
+	}
+	if limit.TooManySeparators(source) {
+		return nil, limit.ErrSeparators
 	}
 	var stacks []Stack
 	for decoder := json.NewDecoder(strings.NewReader(source)); ; {

@@ -232,3 +232,29 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func TestDenseFilesAreRefusedUnread(t *testing.T) {
+	dense := []byte("[" + strings.Repeat("{},", 1_000_001) + "{}]")
+	for name, in := range map[string]Input{
+		"in.yaml":    {Name: "in.yaml", Data: dense},
+		"stack.json": {Name: "in.yaml", Data: []byte(eksctlBase), Outputs: map[string][]byte{"stack.json": dense}},
+	} {
+		if _, report := Import(in); !strings.Contains(report.String(), name+": error: its lines and commas are over the limit") {
+			t.Errorf("%s gives:\n%.300s", name, report)
+		}
+	}
+}
+
+func FuzzSavedOutputs(f *testing.F) {
+	f.Add(`{"Subnets": [{"SubnetId": "subnet-0a1b2c3d", "AvailabilityZone": "us-west-2a", "CidrBlock": "10.0.0.0/24"}]}`)
+	f.Add(`{"StackName": "eksctl-a-cluster", "Outputs": [{"OutputKey": "VPC", "OutputValue": "vpc-0a1b2c3d"}, {"OutputKey": "SubnetsPrivate", "OutputValue": "subnet-0a1b2c3d,subnet-1a1b2c3d"}]}`)
+	f.Fuzz(func(t *testing.T, saved string) {
+		result, report := Import(Input{
+			Name: "in.yaml", Data: []byte(eksctlBase), Compile: func([]byte) diag.List { return nil },
+			Outputs: map[string][]byte{"a.json": []byte(`{"StackName": "eksctl-a-cluster", "Outputs": []}`), "b.json": []byte(saved)},
+		})
+		if (result == nil) != report.HasErrors() {
+			t.Fatalf("a result and errors must exclude each other:\n%s", report)
+		}
+	})
+}

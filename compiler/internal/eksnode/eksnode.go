@@ -2,16 +2,13 @@
 package eksnode
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/role"
-	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/distro"
 	"github.com/kac-project/kac/internal/plan"
-	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -54,22 +51,10 @@ func Plan(n Node, report *diag.List) plan.EKSNode {
 	b.refuse("Butane is for "+distro.Titles(distro.Ignition), "butane")
 	b.refuse("EKS's nodes always can pull from ECR", "pullFromECR")
 	if distro.Of(n.Role.OS).Format == distro.BottlerocketSettings {
-		return plan.EKSNode{Settings: b.bottlerocket(), Merged: n.EKSAddsCluster, SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest()}
+		return plan.EKSNode{Settings: b.bottlerocket(), Merged: n.EKSAddsCluster, SettingsAt: n.Role.Path().Field(bottlerocketField), LargestAt: b.largest(), Shares: b.shares}
 	}
 	b.refuse(fmt.Sprintf("these are Bottlerocket's settings; set os: %q", bottlerocketField), bottlerocketField)
-	return plan.EKSNode{NodeConfig: b.nodeConfig(), Config: b.config(), LargestAt: b.largest()}
-}
-
-// largest returns the file that takes much of the user data, if there is one, and else the pool.
-func (b *builder) largest() diag.Path {
-	files := b.Role.Files
-	if len(files) > 0 {
-		name := slices.MaxFunc(sorted.Keys(files), func(a, b string) int { return cmp.Compare(len(files[a].Contents), len(files[b].Contents)) })
-		if len(files[name].Contents) > aws.MostUserDataBytes/4 {
-			return b.Role.At("files", name)
-		}
-	}
-	return b.Role.Path()
+	return plan.EKSNode{NodeConfig: b.nodeConfig(), Config: b.config(), LargestAt: b.largest(), Shares: b.shares}
 }
 
 // refuse reports a field that the role has, be it its own or inherited.

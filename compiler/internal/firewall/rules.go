@@ -4,6 +4,7 @@ package firewall
 import (
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/check"
@@ -66,7 +67,11 @@ func Add(group *plan.SecurityGroup, rules ...plan.Rule) {
 
 func CheckRuleCount(report *check.Report, at diag.Path, group *plan.SecurityGroup) {
 	if len(group.Rules) > mostRules {
-		report.Errorf(at, "a security group takes %d rules, and that of %s would have %d", mostRules, group.Name, len(group.Rules))
+		var shares []diag.Share
+		for _, rule := range group.Rules {
+			shares = append(shares, diag.Share{Name: strconv.Quote(rule.Reason), Size: 1})
+		}
+		report.Errorf(at, "a security group takes %d rules, and that of %s would have %d", mostRules, group.Name, len(group.Rules)).WithMost(shares)
 	}
 }
 

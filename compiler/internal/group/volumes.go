@@ -55,7 +55,11 @@ func disks(report *check.Report, r *role.Role) []plan.Disk {
 	}
 	disks := []plan.Disk{{Volume: root, Device: image.RootDevice}}
 	if len(r.Volumes) > len(extraDevices) {
-		report.Errorf(r.At("volumes"), "a machine takes at most %d extra volumes, and %s has %d", len(extraDevices), r.Name, len(r.Volumes))
+		var shares []diag.Share
+		for name := range r.Volumes {
+			shares = append(shares, diag.ShareAt(r.At("volumes", name), 1))
+		}
+		report.Errorf(r.At("volumes"), "a machine takes at most %d extra volumes, and %s has %d", len(extraDevices), r.Name, len(r.Volumes)).WithMost(shares)
 		return disks
 	}
 

@@ -2,6 +2,7 @@
 package iam
 
 import (
+	"path"
 	"slices"
 
 	"github.com/kac-project/kac/compiler/internal/check"
@@ -57,7 +58,8 @@ func Policy(report *check.Report, from role.Origins, s spec.Permissions, fields 
 		checkPath(report, at("path"), s.Path)
 	}
 	if len(policy.ManagedPolicyARNs) > MostManagedPolicies {
-		report.Errorf(at("managedPolicyARNs"), "a role takes %d managed policies, and this one would have %d", MostManagedPolicies, len(policy.ManagedPolicyARNs))
+		report.Errorf(at("managedPolicyARNs"), "a role takes %d managed policies, and this one would have %d", MostManagedPolicies, len(policy.ManagedPolicyARNs)).
+			WithMost(managedPolicyShares(from, fields, policy.ManagedPolicyARNs))
 	}
 	for _, arn := range policy.ManagedPolicyARNs {
 		report.CheckOwnARN(at("managedPolicyARNs"), arn)
@@ -71,11 +73,27 @@ func Policy(report *check.Report, from role.Origins, s spec.Permissions, fields 
 	return policy
 }
 
+// managedPolicyShares finds the list that each policy is in, since those of plugins add to the user's.
+func managedPolicyShares(from role.Origins, fields, arns []string) (shares []diag.Share) {
+	data := from.Input.Data()
+	for _, arn := range arns {
+		share := diag.Share{Name: path.Base(arn), Size: 1}
+		for _, place := range slices.Backward(from.Places) {
+			at := place.Field(fields...).Field("managedPolicyARNs")
+			if list, _ := spec.ValueAt(data, at).([]any); slices.Contains(list, any(arn)) {
+				share.Of = at
+			}
+		}
+		shares = append(shares, share)
+	}
+	return shares
+}
+
 func statement(report *check.Report, at diag.Path, name string, s spec.Statement) plan.Statement {
 	if len(s.Actions) == 0 || len(s.Resources) == 0 {
 		report.Errorf(at, "a statement needs at least one action and one resource")
 	}
-	statement := plan.Statement{Reason: name, Deny: s.Effect == "Deny", Actions: s.Actions, Resources: expressions(report, at.Field("resources"), s.Resources)}
+	statement := plan.Statement{At: at, Reason: name, Deny: s.Effect == "Deny", Actions: s.Actions, Resources: expressions(report, at.Field("resources"), s.Resources)}
 	for i, resource := range statement.Resources {
 		if text, ok := resource.Literal(); ok && text != "*" {
 			checkResource(report, at.Field("resources").Index(i), text)

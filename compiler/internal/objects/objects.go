@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -59,7 +61,11 @@ func Flatten(documents []spec.Document) (objects []spec.Document) {
 
 // Parse reads the documents of a manifest, and leaves out the empty ones.
 func Parse(manifest string) ([]spec.Document, error) {
+	if limit.TooManySeparators(manifest) {
+		return nil, limit.ErrSeparators
+	}
 	var objects []spec.Document
+	var aliases limit.Aliases
 	decoder := yaml.NewDecoder(strings.NewReader(manifest))
 	for {
 		var node yaml.Node
@@ -74,6 +80,10 @@ func Parse(manifest string) ([]spec.Document, error) {
 			continue
 		case root.Kind != yaml.MappingNode:
 			return nil, fmt.Errorf("the document at line %d of the manifest is not an object", root.Line)
+		}
+		if aliases.Add(&node); aliases.Bytes > limit.FileBytes {
+			alias, _ := aliases.Heaviest()
+			return nil, fmt.Errorf("aliases expand the manifest past the limit of %s; most of that is *%s, first on its line %d", diag.Bytes(limit.FileBytes), alias.Value, alias.Line)
 		}
 		var object spec.Document
 		if err := node.Decode(&object); err != nil {

@@ -128,7 +128,12 @@ func (h *Hooks) stackTags(base string, earlier *setting) map[string]string {
 		all[tag.Name] = tag.Value
 	}
 	if len(folded) > tags.Most-tags.Reserved {
-		h.report.Errorf(added[0].At, "AWS takes %d tags and kac needs %d, but with those of plugins the stack %s would have %d more", tags.Most, tags.Reserved, base, len(folded))
+		var shares []diag.Share
+		for _, tag := range folded {
+			shares = append(shares, diag.ShareAt(tag.At, 1))
+		}
+		h.report.Errorf(added[0].At, "AWS takes %d tags and kac needs %d, but with those of plugins the stack %s would have %d more", tags.Most, tags.Reserved, base, len(folded)).
+			WithMost(shares)
 	}
 	return all
 }

@@ -104,23 +104,43 @@ func merge(into, from spec.Document) {
 	}
 }
 
-// portable copies data so that it names no other file, and so that JSON can hold each file's contents.
-func portable(data any) any {
+// portableFiles holds files as JSON can, so that one which many roles inherit is looked at and encoded once.
+type portableFiles map[fileKey]portableFile
+
+// fileKey tells most files apart without reading them.
+type fileKey struct {
+	name string
+	size int
+}
+
+type portableFile struct {
+	contents    spec.Contents
+	field, text string
+}
+
+// portable copies the data of a field so that it names no other file, and so that JSON can hold each file's contents.
+func (files portableFiles) portable(name string, data any) any {
 	fields, isStruct := data.(spec.Document)
 	if !isStruct {
 		return data
 	}
 	result := make(spec.Document, len(fields))
 	for name, field := range fields {
-		result[name] = portable(field)
+		result[name] = files.portable(name, field)
 	}
 	if contents, isFile := fields["contents"].(spec.Contents); isFile {
+		key := fileKey{name, len(contents)}
+		file, known := files[key]
+		if !known || file.contents != contents {
+			if file = (portableFile{contents, "contents", string(contents)}); !utf8.ValidString(file.text) {
+				file.field, file.text = "base64", base64.StdEncoding.EncodeToString([]byte(contents))
+			}
+			files[key] = file
+		}
 		delete(result, "source")
 		delete(result, "base64")
-		if result["contents"] = string(contents); !utf8.ValidString(string(contents)) {
-			delete(result, "contents")
-			result["base64"] = base64.StdEncoding.EncodeToString([]byte(contents))
-		}
+		delete(result, "contents")
+		result[file.field] = file.text
 	}
 	return result
 }

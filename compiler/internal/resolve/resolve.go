@@ -62,7 +62,7 @@ func Cluster(report *check.Report, roles *role.Inheritance, p *plan.Plan) *spec.
 	}
 
 	r.result.Used = spec.DocumentOver(r.stated, r.unstated)
-	r.result.Data = portable(r.stated).(spec.Document)
+	r.result.Data = portableFiles{}.portable("", r.stated).(spec.Document)
 	r.result.Origin, r.result.DefaultOf = r.origin, r.defaultOf
 	return r.result
 }

@@ -105,7 +105,17 @@ func Check(report *check.Report, at func() diag.Path, key, value string) bool {
 
 func CheckCount(report *check.Report, r *role.Role, group *plan.Group) {
 	if count := len(group.InstanceTags) + len(group.GroupTags); count > Most {
+		shares := []diag.Share{{Name: "add-ons and plugins", Size: len(group.GroupTags)}}
+		for key := range group.InstanceTags {
+			share := diag.Share{Name: "kac's own", Size: 1}
+			if r.Given("tags", key) {
+				share = diag.ShareAt(r.At("tags", key), 1)
+			} else if report.Given(diag.At("tags", key)) {
+				share = diag.ShareAt(diag.At("tags", key), 1)
+			}
+			shares = append(shares, share)
+		}
 		report.Errorf(r.At("tags"), "AWS takes %d tags on a group, and %s would have %d, of which add-ons and plugins set %d",
-			Most, r.Name, count, len(group.GroupTags))
+			Most, r.Name, count, len(group.GroupTags)).WithMost(shares)
 	}
 }

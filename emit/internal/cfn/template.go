@@ -61,6 +61,8 @@ type Resource struct {
 	// resource there, so that a fault's place within it extends the path.
 	At       diag.Path `json:"-"`
 	Verbatim bool      `json:"-"`
+	// Statements are those of a role's inline policy, in its order.
+	Statements []plan.Statement `json:"-"`
 	// Override is nil unless the user has patched the resource.
 	Override *Override `json:"-"`
 }

@@ -28,10 +28,12 @@ func (s *stack) checkLimits() {
 	if len(t.Resources) == 0 {
 		s.report.Errorf(s.At, "the stack %s has no resources", s.Name)
 	}
-	s.atMost(mostResources, len(t.Resources), "resources")
-	s.atMost(mostOutputs, len(t.Outputs), "outputs")
-	s.atMost(mostParameters, len(t.Parameters), "parameters")
-	s.atMost(mostDescriptionBytes, len(t.Description), "bytes of description")
+	atMost(s, mostResources, t.Resources, "resources", func(_ string, r *cfn.Resource) diag.Share { return r.Share(1) })
+	atMost(s, mostOutputs, t.Outputs, "outputs", func(_ string, o cfn.Output) diag.Share { return o.Share(1) })
+	atMost(s, mostParameters, t.Parameters, "parameters", func(id string, _ cfn.Parameter) diag.Share { return diag.Share{Name: id, Size: 1} })
+	if len(t.Description) > mostDescriptionBytes {
+		s.tooMany(mostDescriptionBytes, len(t.Description), "bytes of description")
+	}
 
 	for _, id := range sorted.Keys(t.Parameters) {
 		s.checkLogicalID(origin{at: s.At, kind: "parameter", name: id})
@@ -54,10 +56,20 @@ func (s *stack) checkLimits() {
 	}
 }
 
-func (s *stack) atMost(limit, count int, what string) {
-	if count > limit {
-		s.report.Errorf(s.At, "CloudFormation takes %d %s in a stack, and %s would have %d", limit, what, s.Name, count)
+// atMost holds a section of the template to its quota, and says where the entries come from.
+func atMost[T any](s *stack, limit int, section map[string]T, what string, share func(id string, entry T) diag.Share) {
+	if len(section) <= limit {
+		return
 	}
+	var shares []diag.Share
+	for id, entry := range section {
+		shares = append(shares, share(id, entry))
+	}
+	s.tooMany(limit, len(section), what).WithMost(shares)
+}
+
+func (s *stack) tooMany(limit, count int, what string) *diag.Diagnostic {
+	return s.report.Errorf(s.At, "CloudFormation takes %d %s in a stack, and %s would have %d", limit, what, s.Name, count)
 }
 
 func (s *stack) checkLogicalID(o origin) {

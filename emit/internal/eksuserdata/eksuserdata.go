@@ -46,7 +46,7 @@ func Render(role string, node plan.EKSNode, report *diag.List) plan.Value {
 	if size > aws.MostUserDataBytes-deployTimeBytes {
 		report.Errorf(node.LargestAt, "EC2 takes %d bytes of user data, of which the cluster's address and certificate need %d, and the rest of %s has %d",
 			aws.MostUserDataBytes, deployTimeBytes, role, size).
-			WithHint("put large files in an image of your own, or fetch them at boot")
+			WithLargest(node.Shares()).WithHint("put large files in an image of your own, or fetch them at boot")
 		return plan.Text("too large") // so that the check of the template's sizes does not report it again
 	}
 	return data

@@ -12,7 +12,7 @@ import (
 	"cuelang.org/go/cue/token"
 	cuejson "cuelang.org/go/encoding/json"
 
-	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/internal/limit"
 )
 
 // JSON reads a JSON file.

@@ -16,15 +16,17 @@ import (
 	"cuelang.org/go/cue/token"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
+	"github.com/kac-project/kac/internal/text"
 )
 
 // YAML reads a file of one YAML document. What YAML 1.1 and 1.2 disagree on (yes, off, 0644) stays text.
-func YAML(name, text string) (ast.Expr, error) {
-	r := &yamlReader{file: newFile(name, text), text: text, sizes: map[*yaml.Node]int{}}
+func YAML(name, source string) (ast.Expr, error) {
+	r := &yamlReader{file: newFile(name, source), text: source, sizes: map[*yaml.Node]int{}}
 	r.lines = r.file.Lines()
 	var root *yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(source))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -42,7 +44,10 @@ func YAML(name, text string) (ast.Expr, error) {
 	if root == nil {
 		return ast.NewStruct(), nil
 	}
-	if r.size(root, 0); r.faults != nil {
+	if r.size(root, 0); r.faults == nil && len(r.sizes) > 0 {
+		r.checkAliases(root)
+	}
+	if r.faults != nil {
 		return nil, r.faults
 	}
 	if value := r.value(root); r.faults == nil {
@@ -131,6 +136,21 @@ func (r *yamlReader) size(n *yaml.Node, depth int) int {
 		r.sizes[n] = size
 	}
 	return size
+}
+
+// checkAliases refuses more text than a cluster may have, before each alias gets its copy. A fleet may have as much as
+// an evaluation can hold.
+func (r *yamlReader) checkAliases(root *yaml.Node) {
+	most := limit.ClusterBytes
+	if slices.ContainsFunc(root.Content, func(n *yaml.Node) bool { return n.Value == "clusters" }) {
+		most = limit.MemoryBytes
+	}
+	var aliases limit.Aliases
+	if aliases.Add(root); aliases.Bytes > most {
+		alias, uses := aliases.Heaviest()
+		r.errorf(alias, "YAML aliases expand the input past the limit of %s; most of that is *%s, which is used %s",
+			diag.Bytes(most), alias.Value, text.Count(uses, "time"))
+	}
 }
 
 func (r *yamlReader) value(n *yaml.Node) ast.Expr {

@@ -5,7 +5,6 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,8 +14,9 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
+	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/text"
-	"github.com/kac-project/kac/schema/internal/limit"
 )
 
 // Argument is a file or folder that the command line names.
@@ -128,10 +128,7 @@ func readAll(f *os.File, err error) ([]byte, error) {
 		return nil, plain(err)
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, limit.FileBytes+1))
-	if len(data) > limit.FileBytes {
-		return nil, limit.ErrFileBytes
-	}
+	data, err := limit.ReadAll(f)
 	return data, plain(err)
 }
 
@@ -147,7 +144,11 @@ func (s *Set) Text(path string) (string, error) {
 		return "", err
 	}
 	if s.bytes += len(data); s.bytes > limit.InputBytes {
-		return "", limit.ErrInputBytes
+		sizes := []diag.Share{{Name: s.Name(path), Size: len(data)}}
+		for path, f := range s.texts {
+			sizes = append(sizes, diag.Share{Name: s.Name(path), Size: len(f.text)})
+		}
+		return "", fmt.Errorf("%w; its largest files are %s", limit.ErrInputBytes, diag.Largest(sizes))
 	}
 	decoded, err := text.Decode(data)
 	if err == nil {
@@ -197,12 +198,7 @@ func (s *Set) file(pos token.Pos) *file {
 // Source returns, byte for byte, the file that a `source` field at pos names. The name starts at
 // the folder of the argument that holds the field; from an imported package, at the first argument's.
 func (s *Set) Source(pos token.Pos, name string) (string, error) {
-	from := s.Arguments[0]
-	for _, arg := range s.Arguments {
-		if arg.Folder == filepath.Dir(pos.Filename()) {
-			from = arg
-		}
-	}
+	from := s.holder(pos)
 	if strings.HasPrefix(name, "/") || strings.ContainsAny(name, `\:`) {
 		return "", fmt.Errorf("%q must be a relative path with forward slashes", name)
 	}
@@ -222,6 +218,29 @@ func (s *Set) Source(pos token.Pos, name string) (string, error) {
 	}
 	s.sources[path] = string(data)
 	return s.sources[path], nil
+}
+
+// SourceSize returns the size of what Source would return, without reading it. It is zero if Source is sure to fail.
+func (s *Set) SourceSize(pos token.Pos, name string) int {
+	from := s.holder(pos)
+	path := filepath.Join(from.Folder, name)
+	if inside, _ := filepath.Rel(from.Root, path); filepath.IsLocal(inside) {
+		if info, err := os.Stat(path); err == nil && info.Size() <= limit.FileBytes {
+			return int(info.Size())
+		}
+	}
+	return 0
+}
+
+// holder returns the argument whose folder a `source` at pos starts from.
+func (s *Set) holder(pos token.Pos) Argument {
+	from := s.Arguments[0]
+	for _, arg := range s.Arguments {
+		if arg.Folder == filepath.Dir(pos.Filename()) {
+			from = arg
+		}
+	}
+	return from
 }
 
 // Name spells an absolute path the way the user spelt the arguments.

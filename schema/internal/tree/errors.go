@@ -6,10 +6,17 @@ import (
 
 	"cuelang.org/go/cue"
 	cueerrors "cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
 )
 
 // ErrRequired is the error of a field that is marked with ! and has no value.
 var ErrRequired = errors.New("required field is missing")
+
+// PastLimit is a limit, and the value at which a copy has passed it.
+type PastLimit struct {
+	error
+	Pos token.Pos
+}
 
 // blame tells whether v's error is about v itself, and whether it is about something below it.
 // If it is neither, it has come from a value that v refers to.

@@ -12,7 +12,7 @@ import (
 	"cuelang.org/go/cue/token"
 
 	"github.com/kac-project/kac/internal/diag"
-	"github.com/kac-project/kac/schema/internal/limit"
+	"github.com/kac-project/kac/internal/limit"
 )
 
 // Kinds of node that are not data.
@@ -143,9 +143,9 @@ func (c *copier) node(v cue.Value, path diag.Path) *Node {
 	n := &Node{Pos: v.Pos()}
 	switch c.count++; {
 	case c.count > limit.Values:
-		c.err = limit.ErrValues
+		c.err = &PastLimit{limit.ErrValues, n.Pos}
 	case len(path) > limit.Nesting:
-		c.err = limit.ErrNesting
+		c.err = &PastLimit{limit.ErrNesting, n.Pos}
 	}
 	if c.err != nil || c.deferred != nil && c.deferred(path) {
 		n.Kind = Deferred

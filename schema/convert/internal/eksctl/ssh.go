@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/source"
 )
@@ -64,9 +65,10 @@ func readPublicKey(name string) (string, error) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
 		return "", errors.New("is not a key file on this computer")
 	}
-	data, err := os.ReadFile(name)
-	key := strings.TrimSpace(string(data))
-	if err != nil || !regexp.MustCompile(`^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( .*)?$`).MatchString(key) {
+	data, _ := os.ReadFile(name) // What cannot be read or decoded matches no key.
+	decoded, _ := text.Decode(data)
+	key := strings.TrimSpace(decoded)
+	if !regexp.MustCompile(`^(ssh|ecdsa|sk)-\S+ [A-Za-z0-9+/=]+( .*)?$`).MatchString(key) {
 		return "", errors.New("cannot be read as one public key")
 	}
 	return key, nil

@@ -1,4 +1,3 @@
-// Package limit states how large an input may be. Every limit is far above real use.
 package limit
 
 import (
@@ -6,26 +5,6 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
-)
-
-const (
-	InputBytes  = 64 << 20 // CUE, YAML and JSON files together
-	FileBytes   = 16 << 20 // one file, be it input, embedded or a `source`
-	Nesting     = 100
-	Values      = 1_000_000 // after aliases, references and comprehensions are expanded
-	Pools       = 5000      // in a cluster
-	Clusters    = 5000
-	MemoryBytes = 256 << 20 // of one evaluation
-	Time        = 20 * time.Second
-)
-
-var (
-	ErrInputBytes = fmt.Errorf("the input is over the limit of %d MiB", InputBytes>>20)
-	ErrFileBytes  = fmt.Errorf("the file is over the limit of %d MiB", FileBytes>>20)
-	ErrNesting    = fmt.Errorf("nesting is over the limit of %d levels", Nesting)
-	ErrValues     = fmt.Errorf("the input expands past the limit of %d values", Values)
-	ErrMemory     = fmt.Errorf("evaluating the input went over the memory limit of %d MiB", MemoryBytes>>20)
-	ErrTime       = fmt.Errorf("evaluating the input went over the time limit of %s", Time)
 )
 
 // Watch runs an evaluation, and gives up on it if it passes the limit of time or memory. CUE cannot
