@@ -2,6 +2,8 @@ package systemd
 
 import (
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -209,4 +211,22 @@ func TestSamples(t *testing.T) {
 			t.Errorf("%q\n got %q\nwant %q", s.units, got, s.faults)
 		}
 	}
+}
+
+func FuzzUnit(f *testing.F) {
+	kinds := []string{"service", "timer", "socket", "mount", "automount", "path", "swap", "slice", "target"}
+	for _, s := range samples {
+		if kind := slices.Index(kinds, strings.TrimPrefix(path.Ext(s.units[0]), ".")); kind >= 0 {
+			f.Add(uint8(kind), s.units[1], "")
+		}
+	}
+	f.Add(uint8(0), runs, "[Service]¶ExecStart=")
+	f.Fuzz(func(t *testing.T, kind uint8, text, dropin string) {
+		name := "a." + kinds[int(kind)%len(kinds)]
+		for _, d := range units("+"+name, text, name+".d/1.conf", dropin).check() {
+			if d.Message == "" || len(d.Path) == 0 {
+				t.Errorf("a fault has no words or no place: %+v", d)
+			}
+		}
+	})
 }
