@@ -64,9 +64,10 @@ func (known spelling) read(n ast.Node) spelt {
 	case *ast.ParenExpr:
 		return known.of(n.X)
 	case *ast.BinaryExpr:
-		if n.Op == token.MUL {
+		switch n.Op {
+		case token.MUL:
 			return product(known.of(n.X), known.of(n.Y))
-		} else if n.Op == token.ADD {
+		case token.ADD:
 			return spelt{bytes: known.of(n.X).bytes + known.of(n.Y).bytes}
 		}
 	case *ast.CallExpr:
