@@ -2,13 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/pflag"
 
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/pipeline"
 	"github.com/kac-project/kac/schema"
 	"github.com/kac-project/kac/schema/convert"
@@ -70,15 +70,15 @@ func (im *importer) run(c console, args []string) error {
 	in := convert.Input{Name: args[0], Cluster: im.cluster, Outputs: map[string][]byte{}, Compile: trialCompile}
 	if in.Name == standardStream {
 		in.Name = "<stdin>"
-		in.Data, err = io.ReadAll(os.Stdin)
+		in.Data, err = limit.ReadAll(os.Stdin)
 	} else {
-		in.Data, err = os.ReadFile(in.Name)
+		in.Data, err = limit.ReadFile(in.Name)
 	}
 	if err != nil {
 		return err
 	}
 	for _, name := range im.outputs {
-		if in.Outputs[name], err = os.ReadFile(name); err != nil {
+		if in.Outputs[name], err = limit.ReadFile(name); err != nil {
 			return err
 		}
 	}
@@ -96,8 +96,8 @@ func (im *importer) write(c console, result *convert.Result) error {
 	}
 	if im.out == standardStream {
 		c.warn(what, result.Tool)
-		_, err := c.stdout.Write(result.CUE)
-		return err
+		c.say("%s", result.CUE)
+		return nil
 	}
 	if err := createFile(im.out, result.CUE); err != nil {
 		return err
