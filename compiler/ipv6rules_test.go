@@ -43,6 +43,14 @@ func TestIPv6Ranges(t *testing.T) {
 	)
 }
 
+func TestRulesCountInEachFamily(t *testing.T) {
+	allowed := func(ipv4, ipv6 int) string {
+		return dualStack + `apiEndpoints: a: allowedCIDRs: [` + numbered(ipv4, `"1.1.1.%d/32"`) + `, ` + numbered(ipv6, `"2001:db8:%d::/48"`) + `]`
+	}
+	const tooMany = "apiEndpoints.a.allowedCIDRs: a security group takes 60 rules"
+	checkRules(t, rule{allowed(50, 50)}, rule{allowed(61, 1), tooMany}, rule{allowed(1, 61), tooMany})
+}
+
 func TestIPv6Subnets(t *testing.T) {
 	const (
 		small    = `a: _a & {cidr: "10.0.0.0/25"}, c: _a & {cidr: "10.0.0.128/25"}, p: _public`

@@ -65,13 +65,19 @@ func Add(group *plan.SecurityGroup, rules ...plan.Rule) {
 	}
 }
 
+// CheckRuleCount counts IPv4 and IPv6 apart, as EC2 does. A rule that names a group counts for both.
 func CheckRuleCount(report *check.Report, at diag.Path, group *plan.SecurityGroup) {
-	if len(group.Rules) > mostRules {
+	for _, ofOtherFamily := range []func(netip.Addr) bool{netip.Addr.Is6, netip.Addr.Is4} {
+		rules := slices.DeleteFunc(slices.Clone(group.Rules), func(rule plan.Rule) bool { return ofOtherFamily(rule.CIDR.Addr()) })
+		if len(rules) <= mostRules {
+			continue
+		}
 		var shares []diag.Share
-		for _, rule := range group.Rules {
+		for _, rule := range rules {
 			shares = append(shares, diag.Share{Name: strconv.Quote(rule.Reason), Size: 1})
 		}
-		report.Errorf(at, "a security group takes %d rules, and that of %s would have %d", mostRules, group.Name, len(group.Rules)).WithMost(shares)
+		report.Errorf(at, "a security group takes %d rules, and that of %s would have %d", mostRules, group.Name, len(rules)).WithMost(shares)
+		return
 	}
 }
 
