@@ -40,12 +40,13 @@ func main() {
 
 	fmt.Println("| Pools | kac CPU s | wall s | MiB | CDK CPU s | wall s | MiB | CDK ÷ kac, CPU |\n|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, pools := range []int{3, 30, 300} {
-		own := compile(scratch, cluster(pools), *runs)
-		peer := measure(scratch, *runs, 0, func(out string) *exec.Cmd {
+		// The two take turns, as a virtual machine's speed drifts.
+		costs := measure(scratch, *runs, 0, compiler(scratch, cluster(pools)), func(out string) *exec.Cmd {
 			cmd := exec.Command("node", filepath.Join(*cdk, "app.js"))
 			cmd.Env = append(os.Environ(), fmt.Sprint("N=", pools), "OUT="+out, "LEAN=1", "CDK_VALIDATION=false")
 			return cmd
 		})
+		own, peer := costs[0], costs[1]
 		fmt.Printf("| %d | %s | %s | %.1f |\n", pools, own, peer, peer.cpu.Seconds()/own.cpu.Seconds())
 	}
 
@@ -82,11 +83,18 @@ func save(scratch, name, contents string) string {
 	return file
 }
 
-func compile(scratch, input string, runs int, flags ...string) cost {
+// command starts a program that writes to the folder.
+type command func(out string) *exec.Cmd
+
+func compiler(scratch, input string, flags ...string) command {
 	file := save(scratch, "cluster.cue", input)
-	return measure(scratch, runs, 0, func(out string) *exec.Cmd {
+	return func(out string) *exec.Cmd {
 		return exec.Command(*kac, append([]string{"compile", file, "-o", out}, flags...)...)
-	})
+	}
+}
+
+func compile(scratch, input string, runs int, flags ...string) cost {
+	return measure(scratch, runs, 0, compiler(scratch, input, flags...))[0]
 }
 
 // bundles compiles an input and its upgrade, and returns the two folders.
@@ -104,7 +112,7 @@ func diff(scratch, before, after string, runs int) cost {
 	if before == after {
 		exit = 0
 	}
-	return measure(scratch, runs, exit, func(string) *exec.Cmd { return exec.Command(*kac, "diff", before, after) })
+	return measure(scratch, runs, exit, func(string) *exec.Cmd { return exec.Command(*kac, "diff", before, after) })[0]
 }
 
 // run ends the benchmark unless the command has that exit code.
@@ -116,19 +124,23 @@ func run(cmd *exec.Cmd, exit int) {
 	}
 }
 
-// measure gives each run a new output folder, and returns the run of median CPU time.
-func measure(scratch string, runs, exit int, command func(out string) *exec.Cmd) cost {
-	var costs []cost
+// measure runs the commands in turn, each time with a new output folder, and returns each one's run of median CPU time.
+func measure(scratch string, runs, exit int, commands ...command) (medians []cost) {
+	costs, out := make([][]cost, len(commands)), filepath.Join(scratch, "out")
 	for range runs {
-		out := filepath.Join(scratch, "out")
-		cmd, start := command(out), time.Now()
-		run(cmd, exit)
-		state := cmd.ProcessState
-		costs = append(costs, cost{state.UserTime() + state.SystemTime(), time.Since(start), state.SysUsage().(*syscall.Rusage).Maxrss >> 10})
-		check(os.RemoveAll(out))
+		for i, command := range commands {
+			cmd, start := command(out), time.Now()
+			run(cmd, exit)
+			state := cmd.ProcessState
+			costs[i] = append(costs[i], cost{state.UserTime() + state.SystemTime(), time.Since(start), state.SysUsage().(*syscall.Rusage).Maxrss >> 10})
+			check(os.RemoveAll(out))
+		}
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
-	return costs[len(costs)/2]
+	for _, all := range costs {
+		slices.SortFunc(all, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+		medians = append(medians, all[len(all)/2])
+	}
+	return medians
 }
 
 func check(err error) {
