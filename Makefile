@@ -51,8 +51,9 @@ pipeline:
 lab:
 	go -C testdata/lab test -count=1 -timeout 90m -v .
 
-# Every scenario, with a boot of each supported minor. Run it after a change to what machines run.
-lab-full:
+# Every scenario, with a boot of each supported minor, and the scripts' checks that CI has no time for.
+# Run it after a change to deploy.sh or to what machines run.
+lab-full: mutations pipeline
 	go -C testdata/lab test -count=1 -timeout 300m -v . -full -clusters $(CLUSTERS)
 
 dist:
