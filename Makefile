@@ -25,6 +25,9 @@ update:
 	KAC_UPDATE=1 go test -count=1 ./internal/distro
 	KAC_UPDATE=1 go test -count=1 -timeout 30m ./...
 
+# The linter's cache names files by their whole path. Shared with another checkout, it reports that one's
+# files, and misses their nolint comments once they are gone.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint:
 	for module in $(MODULES); do \
 		(cd $$module && go vet -tags $(TAGS) ./... && golangci-lint run --build-tags $(TAGS) ./...) || exit; \

@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -23,7 +24,7 @@ func ReadFile(name string) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	data, err := ReadAll(file)
-	if err == ErrFileBytes { //nolint:errorlint // ReadAll returns it bare
+	if errors.Is(err, ErrFileBytes) {
 		err = &fs.PathError{Op: "read", Path: name, Err: err}
 	}
 	return data, err
