@@ -115,7 +115,7 @@ func TestJudgeKubeadm(t *testing.T) {
 
 func TestJudgeShellcheck(t *testing.T) {
 	scripts := strings.Fields(judge(t, "git", "-C", root, "grep", "-lE", "^#!/(usr/bin/env |bin/)(ba)?sh$|^# shellcheck shell=", "--", ":!*.go", ":!*.md", ":!*.txtar", ":!*.cue", ":!*.yaml",
-		":!emit/bundle/deploy/")) // the golden bundles hold those parts as a whole
+		":!emit/bundle/deploy/", ":!*.sh.d/*")) // the golden bundles hold those parts as a whole
 	if len(scripts) < 20 {
 		t.Fatalf("found only %v", scripts)
 	}

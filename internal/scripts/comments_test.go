@@ -12,8 +12,8 @@ func sources() map[string]string {
 	all := map[string]string{}
 	names, _ := fs.Glob(files, "*/*")
 	for _, name := range append(names, "stub.sh") {
-		contents, _ := files.ReadFile(name)
-		all[name] = string(contents)
+		name = strings.TrimSuffix(name, ".d")
+		all[name] = source(name)
 	}
 	return all
 }

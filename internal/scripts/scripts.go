@@ -7,6 +7,7 @@ package scripts
 
 import (
 	"embed"
+	"io/fs"
 	"strings"
 	"sync"
 )
@@ -22,13 +23,28 @@ func Read(name string) string {
 	if code, ok := shipped.Load(name); ok {
 		return code.(string)
 	}
-	contents, err := files.ReadFile(name)
-	if err != nil {
-		panic(err) // the names are constants
-	}
-	code := withoutComments(string(contents))
+	code := withoutComments(source(name))
 	shipped.Store(name, code)
 	return code
+}
+
+// applierFile ships as one file, which a pipeline can run by itself. It is written in parts, one for each of its jobs.
+const applierFile = "addons/apply.sh"
+
+// source returns a file as it is written.
+func source(name string) string {
+	parts := []string{name}
+	if name == applierFile {
+		parts, _ = fs.Glob(files, name+".d/*") // the pattern is well formed
+	}
+	for i, part := range parts {
+		contents, err := files.ReadFile(part)
+		if err != nil {
+			panic(err) // the names are constants
+		}
+		parts[i] = string(contents)
+	}
+	return strings.Join(parts, "\n")
 }
 
 // withoutComments drops comment lines and blank lines, so that editing them replaces no machine.
@@ -50,7 +66,7 @@ func GuestApplier() string {
 	const start = "main\n"
 	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
 	rename := strings.NewReplacer("\ntake_lock()", "\nunchecked_take_lock()", "\napply_crds()", "\nunchecked_apply_crds()")
-	return rename.Replace(strings.TrimSuffix(Read("addons/apply.sh"), start)) + guest + start
+	return rename.Replace(strings.TrimSuffix(Read(applierFile), start)) + guest + start
 }
 
 // Assign returns a line that sets a variable to exactly the value, in bash.

@@ -1,5 +1,5 @@
 // Package addonset writes a cluster's add-ons as a set: the folder addons/, whose file "list" names the others by their
-// hashes. So the list's own hash names the whole set. internal/scripts/addons/apply.sh reads the list, which has these lines:
+// hashes. So the list's own hash names the whole set. internal/scripts/addons/apply.sh.d reads the list, which has these lines:
 //
 //	kubernetes VERSION                                   no controller of an older version may serve; not on EKS
 //	file       SHA-256 NAME
