@@ -9,8 +9,9 @@ readonly addon_silence_seconds=1800
 # read_addon_result leaves it in $work/result, which is empty if there is none.
 read_addon_result() {
   local key keys
-  key=$(manifest .addonSet.resultKey) && keys=$(list_keys "$key")
   : >"$work/result"
+  [ -n "$bucket" ] || return 0
+  key=$(manifest .addonSet.resultKey) && keys=$(list_keys "$key")
   ! grep -qxF "$key" <<<"$keys" || call s3 cp --only-show-errors "s3://$bucket/$key" "$work/result"
 }
 
@@ -84,41 +85,52 @@ mark_for_adoption() {
   [ -n "$lists" ] || upload "$work/nothing" "s3://$bucket/$cluster/addons/adopt"
 }
 
-# run_applier gives new access entries, custom resource types and webhooks a few minutes to start working.
-# A result in S3 is the sign that the cluster may hold add-ons. Without one, a bundle that has none needs no kubectl.
-run_applier() {
-  local waited=0 pause=0 adopt
-  if has_only_device_plugins; then
-    read_addon_result
-    [ -s "$work/result" ] || { has_addons && reaches_devices; } || return 0
-  fi
-  adopt=$(list_keys "$cluster/addons/adopt")
-  need kubectl
-  write_kubeconfig
-  say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
-  write_addon_result waiting
-  until yield_devices &&
-    KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
-    if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
-      write_addon_result failed
-      cat "$work/words" >&2
-      die "the stacks are deployed, but the add-ons are not. The earlier bundle takes the change back"
-    fi
+# persist COMMAND... gives new access entries, custom resource types and webhooks a few minutes to start working.
+persist() {
+  local waited=0 pause=0
+  until "$@"; do
+    [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || return
     pause=$((pause + poll_seconds))
     waited=$((waited + pause))
     say "not all add-ons are applied; trying again in $pause seconds"
     sleep "$pause"
   done
+}
+
+# needs_cluster follows read_addon_result: a result in S3 is the sign that the cluster may hold add-ons to keep up or remove.
+needs_cluster() { [ -s "$work/result" ] || ! has_only_device_plugins; }
+
+# check_addon_tools stops the run before it changes a stack.
+check_addon_tools() {
+  applies_addons && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
+  if ! have kubectl; then
+    read_addon_result
+    ! needs_cluster || need kubectl
+  fi
+  ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
+}
+
+# try_applier ADOPT leaves the words of a failure in $work/words.
+try_applier() {
+  yield_devices && KAC_ADOPT=$1 KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"
+}
+
+run_applier() {
+  local adopt
+  read_addon_result
+  needs_cluster || { has_addons && reaches_devices; } || return 0
+  adopt=$(list_keys "$cluster/addons/adopt")
+  write_kubeconfig
+  say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
+  write_addon_result waiting
+  if ! persist try_applier "$adopt"; then
+    write_addon_result failed
+    cat "$work/words" >&2
+    die "the stacks are deployed, but the add-ons are not. The earlier bundle takes the change back"
+  fi
   : >"$work/words"
   [ -z "$adopt" ] || call s3 rm --only-show-errors "s3://$bucket/$adopt"
   if has_addons; then write_addon_result applied; else call s3 rm --only-show-errors --recursive "s3://$bucket/$cluster/addons/"; fi
-}
-
-# check_kubectl stops the run before it changes a stack, if the cluster holds add-ons that it could neither keep up nor remove.
-check_kubectl() {
-  ! have kubectl && [ -n "$bucket" ] && [ -z "$only" ] && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
-  read_addon_result
-  [ ! -s "$work/result" ] || need kubectl
 }
 
 # Controllers apply the add-ons that their stack names. On EKS the add-ons belong to no stack, so --stack leaves them.

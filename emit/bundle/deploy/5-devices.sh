@@ -10,18 +10,11 @@ has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc
 
 list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
 
-# reaches_devices gives a new access entry time to start working.
 reaches_devices() {
-  local waited=0
   say "kubectl is not on the PATH" >"$work/words"
   if have kubectl; then
     write_kubeconfig
-    while :; do
-      ! list_daemons || return 0
-      [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || break
-      sleep 30
-      waited=$((waited + 30))
-    done
+    ! persist list_daemons || return 0
   fi
   warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(cat "$work/words")"
   return 1
@@ -30,10 +23,10 @@ reaches_devices() {
 # yield_devices takes kac's plugin out of this run's list if another offers the device, as two would take turns at the kubelet.
 # It leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
 yield_devices() {
-  local device other list
-  list=$bundle/$(manifest .addonSet.list)
-  for device in $(bundled_devices); do
-    list_daemons || return
+  local devices device other list
+  list=$bundle/$(manifest .addonSet.list) devices=$(bundled_devices)
+  [ -z "$devices" ] || list_daemons || return
+  for device in $devices; do
     other=$(jq -r --arg device "$device" 'first(.items | select(any(.metadata.name == "kac-\($device)-device-plugin") | not)[]
       | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
       | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return

@@ -26,16 +26,11 @@ prepare() {
 }
 
 deploy() {
-  if [ -z "$only" ]; then
-    ! manifest -e .eks.serviceAccounts >/dev/null || need kubectl
-    ! manifest -e .addons >/dev/null || has_only_device_plugins || need kubectl
-    ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
-  fi
   [ -w "$(dirname "$outputs")" ] || die "cannot write $outputs; choose another place with --outputs"
   say "deploying $cluster to account $account, $region"
   prepare
   [ -z "$refused" ] || die "nothing was changed. If you mean to do that, run again with --acknowledge $refused"
-  check_kubectl
+  check_addon_tools
   check_credentials
   choose_images
 

@@ -196,9 +196,7 @@ var addonRows = []row{
 
 	{name: "EKS without add-ons needs no kubectl", given: steps{eks(noAddons), without("kubectl")}},
 	refusal("add-ons need kubectl", "", "kubectl is not on the PATH", eks(oneAddon), edited("control-plane"), without("kubectl")),
-	refusal("service accounts need kubectl", "", "kubectl is not on the PATH", eks(noAddons), edited("control-plane"), without("kubectl"), func(w *world) {
-		w.manifest.EKS.ServiceAccounts = []manifest.ServiceAccount{{Name: "reader"}}
-	}),
+	refusal("service accounts need kubectl", "", "kubectl is not on the PATH", eks("ready\nmanifest _roles kac-roles\n"), edited("control-plane"), without("kubectl")),
 	refusal("charts need helm", "", "helm is not on the PATH", eks(oneAddon), edited("control-plane"), func(w *world) { w.manifest.Addons[0].Release = &manifest.Release{} }),
 	refusal("removing the last add-on needs kubectl", "", "kubectl is not on the PATH", eks(noAddons), reports(applied), edited("control-plane"), without("kubectl")),
 	refusal("a control plane without its outputs", "", "dev-control-plane has no output Endpoint*", eks(oneAddon), func(w *world) { clear(w.outputs) }),

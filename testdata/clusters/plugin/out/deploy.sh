@@ -1069,8 +1069,9 @@ readonly addon_silence_seconds=1800
 # read_addon_result leaves it in $work/result, which is empty if there is none.
 read_addon_result() {
   local key keys
-  key=$(manifest .addonSet.resultKey) && keys=$(list_keys "$key")
   : >"$work/result"
+  [ -n "$bucket" ] || return 0
+  key=$(manifest .addonSet.resultKey) && keys=$(list_keys "$key")
   ! grep -qxF "$key" <<<"$keys" || call s3 cp --only-show-errors "s3://$bucket/$key" "$work/result"
 }
 
@@ -1144,41 +1145,52 @@ mark_for_adoption() {
   [ -n "$lists" ] || upload "$work/nothing" "s3://$bucket/$cluster/addons/adopt"
 }
 
-# run_applier gives new access entries, custom resource types and webhooks a few minutes to start working.
-# A result in S3 is the sign that the cluster may hold add-ons. Without one, a bundle that has none needs no kubectl.
-run_applier() {
-  local waited=0 pause=0 adopt
-  if has_only_device_plugins; then
-    read_addon_result
-    [ -s "$work/result" ] || { has_addons && reaches_devices; } || return 0
-  fi
-  adopt=$(list_keys "$cluster/addons/adopt")
-  need kubectl
-  write_kubeconfig
-  say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
-  write_addon_result waiting
-  until yield_devices &&
-    KAC_ADOPT=$adopt KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"; do
-    if [ "$waited" -ge "${KAC_ADDON_PATIENCE:-120}" ]; then
-      write_addon_result failed
-      cat "$work/words" >&2
-      die "the stacks are deployed, but the add-ons are not. The earlier bundle takes the change back"
-    fi
+# persist COMMAND... gives new access entries, custom resource types and webhooks a few minutes to start working.
+persist() {
+  local waited=0 pause=0
+  until "$@"; do
+    [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || return
     pause=$((pause + poll_seconds))
     waited=$((waited + pause))
     say "not all add-ons are applied; trying again in $pause seconds"
     sleep "$pause"
   done
+}
+
+# needs_cluster follows read_addon_result: a result in S3 is the sign that the cluster may hold add-ons to keep up or remove.
+needs_cluster() { [ -s "$work/result" ] || ! has_only_device_plugins; }
+
+# check_addon_tools stops the run before it changes a stack.
+check_addon_tools() {
+  applies_addons && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
+  if ! have kubectl; then
+    read_addon_result
+    ! needs_cluster || need kubectl
+  fi
+  ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
+}
+
+# try_applier ADOPT leaves the words of a failure in $work/words.
+try_applier() {
+  yield_devices && KAC_ADOPT=$1 KAC_WANTED="$addon_set $addon_values" "$BASH" "$bundle/$(manifest .addonSet.applier)" </dev/null 2>"$work/words"
+}
+
+run_applier() {
+  local adopt
+  read_addon_result
+  needs_cluster || { has_addons && reaches_devices; } || return 0
+  adopt=$(list_keys "$cluster/addons/adopt")
+  write_kubeconfig
+  say "a pipeline is applying the add-ons, or was interrupted" >"$work/words"
+  write_addon_result waiting
+  if ! persist try_applier "$adopt"; then
+    write_addon_result failed
+    cat "$work/words" >&2
+    die "the stacks are deployed, but the add-ons are not. The earlier bundle takes the change back"
+  fi
   : >"$work/words"
   [ -z "$adopt" ] || call s3 rm --only-show-errors "s3://$bucket/$adopt"
   if has_addons; then write_addon_result applied; else call s3 rm --only-show-errors --recursive "s3://$bucket/$cluster/addons/"; fi
-}
-
-# check_kubectl stops the run before it changes a stack, if the cluster holds add-ons that it could neither keep up nor remove.
-check_kubectl() {
-  ! have kubectl && [ -n "$bucket" ] && [ -z "$only" ] && manifest -e '.eks and .addonSet.resultKey' >/dev/null || return 0
-  read_addon_result
-  [ ! -s "$work/result" ] || need kubectl
 }
 
 # Controllers apply the add-ons that their stack names. On EKS the add-ons belong to no stack, so --stack leaves them.
@@ -1242,18 +1254,11 @@ has_only_device_plugins() { [ "$(count_addon_steps)" -eq "$(bundled_devices | wc
 
 list_daemons() { kubectl get daemonsets --all-namespaces --request-timeout 30s --output json >"$work/daemons" 2>"$work/words"; }
 
-# reaches_devices gives a new access entry time to start working.
 reaches_devices() {
-  local waited=0
   say "kubectl is not on the PATH" >"$work/words"
   if have kubectl; then
     write_kubeconfig
-    while :; do
-      ! list_daemons || return 0
-      [ "$waited" -lt "${KAC_ADDON_PATIENCE:-120}" ] || break
-      sleep 30
-      waited=$((waited + 30))
-    done
+    ! persist list_daemons || return 0
   fi
   warn "the device plugins are not installed. Deploy where kubectl reaches the cluster, or turn them off under addons. $(cat "$work/words")"
   return 1
@@ -1262,10 +1267,10 @@ reaches_devices() {
 # yield_devices takes kac's plugin out of this run's list if another offers the device, as two would take turns at the kubelet.
 # It leaves kubectl's words in $work/words if it fails. Once kac's plugin is there, it has no say.
 yield_devices() {
-  local device other list
-  list=$bundle/$(manifest .addonSet.list)
-  for device in $(bundled_devices); do
-    list_daemons || return
+  local devices device other list
+  list=$bundle/$(manifest .addonSet.list) devices=$(bundled_devices)
+  [ -z "$devices" ] || list_daemons || return
+  for device in $devices; do
     other=$(jq -r --arg device "$device" 'first(.items | select(any(.metadata.name == "kac-\($device)-device-plugin") | not)[]
       | select(any(.metadata.name, .spec.template.spec.containers[].image; test("(^|[^a-z])\($device).*device-plugin"))))
       | .metadata | "\(.namespace)/\(.name)"' "$work/daemons") || return
@@ -1569,16 +1574,11 @@ prepare() {
 }
 
 deploy() {
-  if [ -z "$only" ]; then
-    ! manifest -e .eks.serviceAccounts >/dev/null || need kubectl
-    ! manifest -e .addons >/dev/null || has_only_device_plugins || need kubectl
-    ! manifest -e 'any(.addons[]?; .release)' >/dev/null || need helm
-  fi
   [ -w "$(dirname "$outputs")" ] || die "cannot write $outputs; choose another place with --outputs"
   say "deploying $cluster to account $account, $region"
   prepare
   [ -z "$refused" ] || die "nothing was changed. If you mean to do that, run again with --acknowledge $refused"
-  check_kubectl
+  check_addon_tools
   check_credentials
   choose_images
 
