@@ -122,7 +122,7 @@ func desiredSizeOf(p *plan.Plan, s *cfn.Stack) *manifest.DesiredSize {
 		name := cfn.DesiredSizeParameter(pool.Min, pool.Max)
 		if _, declared := s.Template.Parameters[name]; declared {
 			const sizes = "Resources.Nodegroup.Properties.ScalingConfig."
-			paths := slices.Concat([]string{sizes + "MaxSize", sizes + "MinSize"}, guard.Replacing("Nodegroup", "AWS::EKS::Nodegroup"), guard.Replacing("Role", "AWS::IAM::Role"))
+			paths := slices.Concat([]string{sizes + "MaxSize", sizes + "MinSize"}, guard.Replacing("Nodegroup", "AWS::EKS::Nodegroup"), guard.Replacing(plan.RoleID, "AWS::IAM::Role"))
 			return &manifest.DesiredSize{Max: pool.Max, Min: pool.Min, Parameter: name, ResetBy: paths}
 		}
 	}

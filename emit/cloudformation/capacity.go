@@ -57,13 +57,13 @@ func (s *stack) efaInterfaces(group *plan.Group, primary cfn.Object) cfn.List {
 	return interfaces
 }
 
-// efaFirewall names the group itself in both directions: an EFA's traffic has no addresses that a range could match.
+// efaFirewall keeps the rules out of the group, which cannot name itself.
 func (s *stack) efaFirewall(group *plan.Group) {
-	id := securityGroupID(plan.EFAGroup)
-	s.securityGroup(plan.SecurityGroup{Name: plan.EFAGroup, Description: "The Elastic Fabric Adapters of " + group.Role}, nil)
-	for direction, peer := range map[string]string{"Ingress": "SourceSecurityGroupId", "Egress": "DestinationSecurityGroupId"} {
-		s.add("Efa"+direction, "AWS::EC2::SecurityGroup"+direction, cfn.Object{
-			"GroupId": cfn.Ref(id), peer: cfn.Ref(id), "IpProtocol": "-1", "Description": "The adapters reach each other",
-		}).At = group.At.Field("efa")
+	firewall := group.EFAFirewall
+	s.securityGroup(*firewall, nil)
+	for direction, peer := range map[string]string{"Ingress": fromGroup, "Egress": toGroup} {
+		properties := s.rule(firewall.Rules[0], peer)
+		properties["GroupId"] = cfn.Ref(securityGroupID(firewall.Name))
+		s.add("Efa"+direction, "AWS::EC2::SecurityGroup"+direction, properties).At = group.At.Field("efa")
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (s *stack) selfManagedNodes(pool *plan.Pool) {
 	group := s.machines("", &pool.Group, s.eksUserData(pool))
 	if !pool.IAM.Existing() {
-		s.accessEntry("AccessEntry", cfn.GetAtt("Role", "Arn"), plan.AccessEntry{At: pool.At, Node: true})
+		s.accessEntry("AccessEntry", cfn.GetAtt(plan.RoleID, "Arn"), plan.AccessEntry{At: pool.At, Node: true})
 		group.DependsOn = append(group.DependsOn, "AccessEntry")
 	}
 }
@@ -27,7 +27,7 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	e := pool.EKS
 	properties := cfn.Object{
 		"ClusterName":    s.clusterName(),
-		"NodeRole":       s.eksRole("Role", serviceTrust(s.plan.Partition.EC2Principal()), plan.EKSRole{Policy: pool.IAM.Policy, Existing: pool.IAM.ExistingRole}),
+		"NodeRole":       s.eksRole(plan.RoleID, serviceTrust(s.plan.Partition.EC2Principal()), plan.EKSRole{Policy: pool.IAM.Policy, Existing: pool.IAM.ExistingRole}),
 		"Subnets":        s.subnetIDs(pool.Subnets),
 		"InstanceTypes":  cfn.Strings(pool.InstanceTypes),
 		"CapacityType":   "ON_DEMAND",
@@ -65,7 +65,7 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 	}
 	setList(properties, "Taints", taints)
 	if pool.Image.ID != "" && taints != nil {
-		properties["NodegroupName"] = nameByTaints(pool.Name, properties, s.Template.Resources["Role"])
+		properties["NodegroupName"] = nameByTaints(pool.Name, properties, s.Template.Resources[plan.RoleID])
 	}
 	setIf(properties, "NodegroupName", e.Name)
 	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At

@@ -49,7 +49,7 @@ func (s *stack) sharedFirewall() (rules []string) {
 				continue
 			}
 			id := "Ingress" + cfn.ID(fmt.Sprintf("%s-%s-from-%s", group.Name, portsName(rule), source))
-			properties := s.rule(rule)
+			properties := s.rule(rule, fromGroup)
 			properties["GroupId"] = s.value(plan.Ref(plan.KindSecurityGroup, group.Name))
 			s.add(id, "AWS::EC2::SecurityGroupIngress", properties)
 			rules = append(rules, id)
@@ -77,7 +77,7 @@ func (s *stack) ownFirewall(group *plan.SecurityGroup) {
 	}
 	var rules cfn.List
 	for _, rule := range group.Rules {
-		rules = append(rules, s.rule(rule))
+		rules = append(rules, s.rule(rule, fromGroup))
 	}
 	s.securityGroup(*group, rules)
 }
@@ -93,7 +93,13 @@ func (s *stack) securityGroup(group plan.SecurityGroup, rules cfn.List) {
 	s.afterIPv6Range(s.add(securityGroupID(group.Name), "AWS::EC2::SecurityGroup", properties))
 }
 
-func (s *stack) rule(rule plan.Rule) cfn.Object {
+// The properties that name the other group of a rule, inwards and outwards.
+const (
+	fromGroup = "SourceSecurityGroupId"
+	toGroup   = "DestinationSecurityGroupId"
+)
+
+func (s *stack) rule(rule plan.Rule, peer string) cfn.Object {
 	properties := cfn.Object{"IpProtocol": rule.Protocol, "Description": rule.Reason}
 	switch {
 	case hasPorts(rule):
@@ -105,7 +111,7 @@ func (s *stack) rule(rule plan.Rule) cfn.Object {
 	}
 	switch {
 	case rule.Group != nil:
-		properties["SourceSecurityGroupId"] = s.value(rule.Group)
+		properties[peer] = s.value(rule.Group)
 	case rule.CIDR.Addr().Is6():
 		properties["CidrIpv6"] = rule.CIDR.String()
 	default:

@@ -107,11 +107,11 @@ func (s *stack) instanceProfile(prefix string, group *plan.Group) cfn.Object {
 	if group.IAM.ExistingProfile != nil {
 		return cfn.Object{"Arn": s.value(group.IAM.ExistingProfile)}
 	}
-	var name any = cfn.Ref(prefix + "Role")
+	var name any = cfn.Ref(prefix + plan.RoleID)
 	if group.IAM.ExistingRole != nil {
 		name = s.roleName(group.IAM.ExistingRole)
 	} else {
-		s.role(prefix+"Role", serviceTrust(s.plan.Partition.EC2Principal()), group.IAM.Policy).At = group.At
+		s.role(prefix+plan.RoleID, serviceTrust(s.plan.Partition.EC2Principal()), group.IAM.Policy).At = group.At
 	}
 	profile := s.add(prefix+"InstanceProfile", profileType, cfn.Object{"Roles": cfn.List{name}})
 	setIf(profile.Properties, "Path", s.plan.IAM.Complete(group.IAM.Policy).Path)

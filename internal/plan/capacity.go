@@ -3,13 +3,12 @@ package plan
 // Capacity is where in EC2 a group's machines run, and how they are wired.
 type Capacity struct {
 	// EFACards are the network cards that get an Elastic Fabric Adapter, in order.
-	EFACards    []int
+	EFACards []int
+	// EFAFirewall is the group in which the adapters reach each other. Its one rule holds in both directions.
+	EFAFirewall *SecurityGroup
 	Placement   *Placement
 	Reservation *Reservation
 }
-
-// EFAGroup names the security group in which a pool's adapters reach each other.
-const EFAGroup = "efa"
 
 // Placement is an existing placement group, or else a new one in the group's stack.
 type Placement struct {

@@ -17,7 +17,7 @@ const (
 
 	// The logical IDs in the control-plane stack. deploy.sh knows by the queue's that a cluster runs Karpenter.
 	KarpenterPrefix = "Karpenter"
-	KarpenterRole   = KarpenterPrefix + "Role"
+	KarpenterRole   = KarpenterPrefix + RoleID
 	KarpenterQueue  = KarpenterPrefix + "Queue"
 
 	// KarpenterProfileOutput holds the name of the machines' instance profile.

@@ -72,6 +72,9 @@ const (
 	AddonsStack       = "addons" // on EKS
 )
 
+// RoleID is the logical ID of the machines' IAM role in a pool's stack. Other stacks put a prefix before it.
+const RoleID = "Role"
+
 // Network is the VPC and the cluster's ranges.
 type Network struct {
 	VPC             Value

@@ -52,6 +52,7 @@ func (c *cluster) briefDevicePlugins() map[string]spec.Briefing {
 	for _, pool := range c.spec.NodePools {
 		efa = efa || pool.EFA
 	}
+	c.nvidiaTypes = types[spec.NVIDIA]
 	k := c.spec.Addons.Karpenter
 	brief := func(accelerator spec.Accelerator, other string) spec.Briefing {
 		onKarpenter := k.On() && !hasOwnPlugin(karpenterRole(roles, k).OS, accelerator)
@@ -98,13 +99,12 @@ func (c *cluster) checkNVIDIAPluginFits(roles *role.Inheritance) {
 	if !slices.ContainsFunc(c.plan.Addons, func(a plan.Addon) bool { return slices.Equal(a.At[:2], diag.At("addons", "nvidiaDevicePlugin")) }) {
 		return
 	}
-	types := c.typesNeedingPlugins(role.Inherit(c.spec, nil))[spec.NVIDIA]
 	for _, r := range roles.All() {
 		if !hasOwnPlugin(r.OS, spec.NVIDIA) && r.Accelerator != spec.NoAccelerator || r.Labels[noNVIDIALabel] == "false" || r.Name == plan.KarpenterNodes {
 			continue
 		}
 		for _, name := range spec.ListOver(r.InstanceTypes, []string{r.InstanceType}) {
-			if slices.Contains(types, name) {
+			if slices.Contains(c.nvidiaTypes, name) {
 				c.report.Warnf(r.Path(), "NVIDIA's device plugin runs on every %s for another pool's sake, and this one has its own or has no drivers", name).
 					WithHint(`give this pool labels: %q: "false"`, noNVIDIALabel)
 			}

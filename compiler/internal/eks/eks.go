@@ -25,6 +25,8 @@ type cluster struct {
 	plan    *plan.Plan
 	subnets network.Subnets
 	nodes   []schedule.Nodes // of the pools
+	// nvidiaTypes are the instance types that NVIDIA's device plugin runs on.
+	nvidiaTypes []string
 }
 
 // Plan completes p, and returns the roles of its machines.

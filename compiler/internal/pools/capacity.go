@@ -21,6 +21,8 @@ const (
 	mostDedicatedPartitions = 2
 )
 
+const efaGroup = "efa"
+
 // capacity decides the adapters, placement group and reservation of a pool that has its size, purchase and subnets.
 type capacity struct {
 	report *check.Report
@@ -89,7 +91,13 @@ func (c capacity) planEFA() {
 		c.report.Errorf(at, "the adapters need a security group of their own, and the machines are in %d already", firewall.MostGroups).
 			WithNote(c.role.At("securityGroupIDs"), "yours are here")
 	}
-	pool.SecurityGroups = append(pool.SecurityGroups, plan.Ref(plan.KindSecurityGroup, plan.EFAGroup))
+	// An EFA's traffic has no addresses that a range could match, so the rule names the group itself.
+	own := plan.Ref(plan.KindSecurityGroup, efaGroup)
+	pool.SecurityGroups = append(pool.SecurityGroups, own)
+	pool.EFAFirewall = &plan.SecurityGroup{
+		Name: efaGroup, Description: "The Elastic Fabric Adapters of " + c.role.Name,
+		Rules: []plan.Rule{{Protocol: "all", Group: own, Reason: "The adapters reach each other"}},
+	}
 }
 
 func (c capacity) planPlacement(s spec.Placement) {

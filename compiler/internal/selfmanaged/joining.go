@@ -34,7 +34,7 @@ func (c *cluster) planJoining() {
 	for _, pool := range c.plan.Pools {
 		arn := pool.IAM.ExistingRole
 		if arn == nil {
-			arn = plan.Expression(spec.Document{"Fn::GetAtt": []any{"Role", "Arn"}})
+			arn = plan.Expression(spec.Document{"Fn::GetAtt": []any{plan.RoleID, "Arn"}})
 		}
 		pool.Roster = []plan.Value{plan.Join(plan.Text("kac:role:"), arn)}
 	}

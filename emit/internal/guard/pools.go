@@ -28,7 +28,7 @@ func (b builder) nodeEntries() {
 				ofOtherKind = "AccessEntry"
 			}
 			flip := check(p, pool.Role, manifest.Kept, "", "Resources."+ofOtherKind+".Type")
-			flip.While = Replacing("Role", "AWS::IAM::Role")
+			flip.While = Replacing(plan.RoleID, "AWS::IAM::Role")
 			b.add(hazard.AccessEntryClash, flip)
 		case pool.EKS.Managed:
 			arn := existingRole(pool.IAM.ExistingRole)
