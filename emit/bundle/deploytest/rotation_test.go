@@ -170,6 +170,8 @@ var historyRows = []row{
 	gated(switched, "ca 3 retire"),
 	gated(retired, "ca 4 trust"),
 	gated(switched+", ca 1 back", "ca 0 back"),
+	gated(switched+", ca 1 back", "ca 0 back, ca 1 trust"),
+	free(trusted, "ca 0 back, ca 1 trust"),
 	gated("encryption-key 3 recall", "encryption-key 3 retire"),
 	refusal("two steps at once", "credentials", "* is more than one step ahead in the rotation of ca*", histories("init", "ca 1 trust, ca 2 switch")),
 	refusal("two steps back at once", "credentials", "* is more than one step back in the rotation of ca*", histories(switched, "ca 1 back, ca 0 back")),

@@ -965,13 +965,15 @@ check_history() {
 
 # check_steps lets each key move by one step, once the machines have taken up the one before. Some steps cannot come too early: a first one,
 # a recall of old encryption keys, and a step back to where each machine is or has just been.
+# A first step after backing out may bring another key, so the steps between count too.
 check_steps() {
   local what verdict early=''
   compare_histories "$1" '$moved[] as $what | ($was | map(select(.[2] == $what) | .[3] | tonumber)) as $trail
-    | ($trail[-1] // 0) as $from | ($is | map(select(.[2] == $what))[-1]) as $step | (($step[3] | tonumber) - $from) as $move
+    | ($trail[-1] // 0) as $from | ($is | map(select(.[2] == $what))[$trail | length:]) as $steps | $steps[-1] as $step
+    | (($step[3] | tonumber) - $from) as $move
     | $what + " " + if $move > 1 then "ahead" elif $move < 0 and $from % 3 == 0 then "final" elif $move < -1 then "behind"
       elif $trail == [] then "free" elif $move == 1 or $step[4] == "retire" then "gated"
-      elif $move == -1 and $from % 3 == 1 and any($trail[]; . > $from) then "gated" else "free" end' >"$work/steps"
+      elif any($steps[]; (.[3] | tonumber) < $from) and $from % 3 == 1 and any($trail[]; . > $from) then "gated" else "free" end' >"$work/steps"
   while read -r what verdict; do
     case $verdict in
       ahead) die "$credentials is more than one step ahead in the rotation of $what, and each step must reach the machines before the next. Undo one with \`kac credentials rotate $what --back\`. Nothing was uploaded" ;;
@@ -984,7 +986,7 @@ check_steps() {
   find_laggards
   [ -s "$work/laggards" ] || return 0
   cat "$work/laggards" >&2
-  die "the next step of$early comes too early: those machines have not taken up the deployed credentials. Try again in a few minutes, or undo the step with \`kac credentials rotate --back\`. $2"
+  die "the next step of$early comes too early: those machines have not taken up the deployed credentials. Try again in a few minutes, or undo the step with \`kac credentials rotate KEY --back\`. $2"
 }
 
 # list_machines prints the ID or name of each machine that is running or can run again, and where it belongs. The pools that have left the bundle count too.
