@@ -177,7 +177,7 @@ func (j credentialsJob) run(c console, plans []*plan.Plan) error {
 			return failures[i]
 		}
 		sound := j.print(c, dir, reports[i])
-		if advice := sealed.Advice(dir); advice != "" {
+		if advice, _ := sealed.Advice(dir); advice != "" {
 			c.warn("warning: %s\n", advice)
 		}
 		if !sound {
@@ -188,7 +188,7 @@ func (j credentialsJob) run(c console, plans []*plan.Plan) error {
 }
 
 func (j credentialsJob) apply(p *plan.Plan) (credentials.Report, error) {
-	if err := awaitsUnseal(j.dir(p)); err != nil {
+	if err := awaitsUnseal(j.dir(p), p, j.verb != "status"); err != nil {
 		return credentials.Report{}, err
 	}
 	switch j.verb {

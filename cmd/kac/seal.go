@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -146,10 +147,17 @@ func isSealed(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// awaitsUnseal stops a colleague with a fresh checkout from making new keys for a cluster that has its own.
-func awaitsUnseal(dir string) error {
-	if _, err := os.Stat(dir + "/ca.key"); errors.Is(err, fs.ErrNotExist) && isSealed(dir) {
+// awaitsUnseal stops a colleague from making new keys in a fresh checkout, and from changing a folder that another has moved on from.
+func awaitsUnseal(dir string, p *plan.Plan, writes bool) error {
+	sign := filepath.Join(dir, "ca.key")
+	if p.EKS != nil { // It has only logins.
+		sign = dir
+	}
+	if _, err := os.Stat(sign); errors.Is(err, fs.ErrNotExist) && isSealed(dir) {
 		return fmt.Errorf("the cluster's keys are in %s; run `kac credentials unseal`, or delete that file to start a new cluster", sealed.Path(dir))
+	}
+	if advice, stale := sealed.Advice(dir); stale && writes {
+		return fmt.Errorf("nothing was changed, as %s first", advice)
 	}
 	return nil
 }

@@ -106,17 +106,18 @@ func writeBeside(path, sealed string) error {
 }
 
 // Advice says what to run if the folder and its sealed file have come apart. It needs no identity.
-func Advice(dir string) string {
+// stale is true if the folder has not taken that file in: a change to it now could be neither sealed nor merged.
+func Advice(dir string) (advice string, stale bool) {
 	path := Path(dir)
 	sealed, err := readText(path)
 	if err != nil {
-		return ""
+		return "", false
 	}
 	switch contents, last, _, _ := readFolder(dir); {
 	case textDigest(sealed) != last.Sealed:
-		return fmt.Sprintf("%s is not the one that %s was last sealed in or unsealed from; run `kac credentials unseal`", path, dir)
+		return fmt.Sprintf("%s is not the one that %s was last sealed in or unsealed from; run `kac credentials unseal`", path, dir), true
 	case !maps.Equal(contents.digests(), last.Files):
-		return fmt.Sprintf("%s has changed since it was sealed; run `kac credentials seal`, and commit %s", dir, path)
+		return fmt.Sprintf("%s has changed since it was sealed; run `kac credentials seal`, and commit %s", dir, path), false
 	}
-	return ""
+	return "", false
 }

@@ -113,8 +113,8 @@ func TestUnsealFollowsTheSeals(t *testing.T) {
 	if diff := cmp.Diff(Unsealing{Written: []string{"new", "token"}, Removed: []string{"empty"}}, must(second.unseal())); diff != "" {
 		t.Error(diff)
 	}
-	if !maps.Equal(first.contents(), second.contents()) || Advice(string(second)) != "" {
-		t.Errorf("%v, advice %q", second.contents(), Advice(string(second)))
+	if advice, stale := Advice(string(second)); !maps.Equal(first.contents(), second.contents()) || advice != "" || stale {
+		t.Errorf("%v, advice %q", second.contents(), advice)
 	}
 	if mode := must(os.Stat(string(second) + "/token")).Mode(); mode != 0o600 && runtime.GOOS != "windows" {
 		t.Errorf("mode %v", mode)
@@ -171,11 +171,11 @@ func TestAKilledUnsealIsFinished(t *testing.T) {
 func TestSealReplacesNoNewerFile(t *testing.T) {
 	first, second := colleagues(t)
 	first.write("token", "two")
-	if advice := Advice(string(first)); !strings.Contains(advice, "`kac credentials seal`") {
+	if advice, stale := Advice(string(first)); stale || !strings.Contains(advice, "`kac credentials seal`") {
 		t.Errorf("advice %q", advice)
 	}
 	second.pull(first.seal())
-	if advice := Advice(string(second)); !strings.Contains(advice, "`kac credentials unseal`") {
+	if advice, stale := Advice(string(second)); !stale || !strings.Contains(advice, "`kac credentials unseal`") {
 		t.Errorf("advice %q", advice)
 	}
 	_, err := Seal(string(second), team)
