@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kac-project/kac/internal/keyring"
+	"github.com/kac-project/kac/internal/plan"
 )
 
 // rotateFlags are those of `kac credentials rotate`.
@@ -30,7 +31,7 @@ func (f *rotateFlags) read(job *credentialsJob, args []string) ([]string, error)
 		return args, nil
 	case len(args) == 0 || !slices.Contains(keyring.Rotatable, args[0]):
 		return nil, usageError("say what to rotate before the input: " + strings.Join(keyring.Rotatable, ", "))
-	case f.recall && (f.back || args[0] != keyring.EncryptionKey):
+	case f.recall && (f.back || args[0] != plan.EncryptionKey):
 		return nil, usageError("--recall is for encryption-key, and does not go with --back")
 	case f.back:
 		job.step = keyring.Back
@@ -50,7 +51,7 @@ func standing(r keyring.Rotation) string {
 	}[r.Position.Taken()]
 	switch {
 	case r.Recalled:
-		state += "; all retired keys are accepted too"
+		state += "; the folder's retired keys are accepted too"
 	case r.Position.Taken() == 0 && r.Last == keyring.Retire:
 		state = "step 3 of 3, the old key is retired"
 	case r.Position.Taken() == 0:
@@ -73,10 +74,10 @@ func printRotations(c console, rotations []keyring.Rotation) {
 
 // afterSwitch is what only the user can do before the old key is retired.
 var afterSwitch = map[string]string{
-	"ca":              "Give everyone a new kubeconfig from `kac kubeconfig`: the next step ends the old ones.",
-	"sa":              "Replace the service account tokens that are kept outside the cluster: the next step ends them.",
-	"etcd-ca":         "Give your own clients of etcd, if you have any, certificates of the new CA.",
-	"bootstrap-token": "Give the new token to whatever joins machines without kac.",
+	"ca":                "Give everyone a new kubeconfig from `kac kubeconfig`: the next step ends the old ones.",
+	"sa":                "Replace the service account tokens that are kept outside the cluster: the next step ends them.",
+	"etcd-ca":           "Give your own clients of etcd, if you have any, certificates of the new CA.",
+	plan.BootstrapToken: "Give the new token to whatever joins machines without kac.",
 }
 
 func (j credentialsJob) printStep(c console, dir string, report keyring.Report) {
@@ -95,7 +96,7 @@ func (j credentialsJob) printStep(c console, dir string, report keyring.Report) 
 		c.warn("warning: this undoes a rotation's last step. If that has been deployed, deploy.sh refuses: rotate forward again\n")
 	}
 	next := []string{"Back the folder up."}
-	if r.Last == keyring.Retire && r.What == keyring.EncryptionKey {
+	if r.Last == keyring.Retire && r.What == plan.EncryptionKey {
 		next[0] += " Keep its numbered encryption keys: earlier snapshots need them."
 	}
 	next = append(next, "Run the bundle's `deploy.sh credentials --wait`, which ends when every machine has taken this up.")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kac-project/kac/internal/hazard"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/planfile"
 	"github.com/kac-project/kac/internal/spec"
 )
@@ -25,6 +26,6 @@ func (c *comparison) compareJoining(before, after planfile.Plan) {
 		c.find(hazard.JoinMoveEnds, "the pools' IAM roles stop working, and no serving certificate is signed")
 	}
 	if !was.Admits(spec.JoinByToken) && is.Admits(spec.JoinByToken) {
-		c.find(hazard.TokenAdmitted, "bootstrap-token")
+		c.find(hazard.TokenAdmitted, plan.BootstrapToken)
 	}
 }

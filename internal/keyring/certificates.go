@@ -95,7 +95,7 @@ func (s *folderPass) checkAuthority(a *authority) bool {
 	case !first.IsCA || first.KeyUsage != 0 && first.KeyUsage&x509.KeyUsageCertSign == 0:
 		s.fault(crt, "its first certificate, %q, may not sign others", first.Subject)
 	case !first.NotAfter.After(s.now):
-		s.fault(crt, "its first certificate expired on %s", first.NotAfter.Format(time.DateOnly))
+		s.fault(crt, "its first certificate expired on %s; have it signed anew with the same key and subject, and run `kac credentials renew`", first.NotAfter.Format(time.DateOnly))
 	case !s.has(key) && a.name == "etcd-ca":
 		return true // no machine needs that key
 	case !s.has(key):

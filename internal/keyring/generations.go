@@ -24,7 +24,7 @@ func kindOf(what string) kind {
 	switch what {
 	case "sa":
 		return kind{what, []string{".key"}}
-	case EncryptionKey, bootstrapToken:
+	case plan.EncryptionKey, plan.BootstrapToken:
 		return kind{what, []string{""}}
 	}
 	return kind{what, []string{".crt", ".key"}}
@@ -54,19 +54,22 @@ func (s *folderPass) inUse(k kind, suffix string) ([]byte, bool) {
 // newGeneration makes the next key, or checks the one that the user, or a rotation that was backed out, has left under its name.
 func (s *folderPass) newGeneration(k kind, n int) {
 	name := k.generation(n)
-	if first := k.stored(n, 0); s.has(first) {
-		s.warn(first, "it was there already, and is taken as the new key")
-		if live, _ := s.inUse(k, k.suffixes[0]); s.holds(first, live) {
-			s.fault(first, "it is the key that is in use")
+	for i, suffix := range k.suffixes {
+		if left := k.stored(n, i); s.has(left) {
+			s.warn(left, "it was there already, and is taken as the new key")
+			if live, ok := s.inUse(k, suffix); ok && s.holds(left, live) {
+				s.fault(left, "it is the key that is in use")
+			}
+			break
 		}
 	}
 	s.create = true
 	switch k.name {
 	case "sa":
 		s.key(name+".key", newSigningKey)
-	case EncryptionKey:
+	case plan.EncryptionKey:
 		s.encryptionKey(name)
-	case bootstrapToken:
+	case plan.BootstrapToken:
 		s.bootstrapToken(name)
 	default:
 		s.authority(name, fmt.Sprintf("%s-%d", commonNames[k.name], n))
@@ -131,7 +134,7 @@ func (s *folderPass) arrangeTrusted(name, blockType string, r Rotation, old int,
 	want(name, encodePEM(blockType, trusted...))
 }
 
-var storedEncryptionKey = regexp.MustCompile(`^` + EncryptionKey + `(\.[0-9]+){1,2}$`)
+var storedEncryptionKey = regexp.MustCompile(`^` + plan.EncryptionKey + `(\.[0-9]+){1,2}$`)
 
 // acceptedSecrets lists the secret in use too, so that the list holds both before and after a switch.
 func (s *folderPass) acceptedSecrets(k kind, r Rotation, old int) []byte {
@@ -151,7 +154,7 @@ func (s *folderPass) acceptedSecrets(k kind, r Rotation, old int) []byte {
 }
 
 func (s *folderPass) secret(k kind, name string) string {
-	if k.name == EncryptionKey {
+	if k.name == plan.EncryptionKey {
 		return s.encryptionKey(name)
 	}
 	return s.bootstrapToken(name)

@@ -87,6 +87,7 @@ type folderPass struct {
 	plan          *plan.Plan
 	now, deadline time.Time
 	create, renew bool
+	recall        bool   // the pass lists the accepted encryption keys anew
 	rekey         string // the authority whose certificates all get new keys
 	history       history
 	witness       string // a file that shows that the folder has been whole, or empty
@@ -109,11 +110,11 @@ func (s *folderPass) run() {
 	s.leaf(adminLeaf, cluster)
 	s.serviceAccountKeys()
 	// Outside a rotation a new token does no harm: the controllers take it up, and revoke the old one.
-	if s.history.of(bootstrapToken).Position.Taken() == 0 || !s.isLost(bootstrapToken) {
-		s.bootstrapToken(bootstrapToken)
+	if s.history.of(plan.BootstrapToken).Position.Taken() == 0 || !s.isLost(plan.BootstrapToken) {
+		s.bootstrapToken(plan.BootstrapToken)
 	}
-	if !s.isLost(EncryptionKey) {
-		s.encryptionKey(EncryptionKey)
+	if !s.isLost(plan.EncryptionKey) {
+		s.encryptionKey(plan.EncryptionKey)
 	}
 	s.checkRotations()
 }

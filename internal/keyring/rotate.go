@@ -12,7 +12,7 @@ import (
 )
 
 // Rotatable names the keys that can be rotated.
-var Rotatable = []string{"ca", "etcd-ca", "front-proxy-ca", "sa", EncryptionKey, bootstrapToken}
+var Rotatable = []string{"ca", "etcd-ca", "front-proxy-ca", "sa", plan.EncryptionKey, plan.BootstrapToken}
 
 // Rotate takes one step in the rotation of a key: Back, Recall, or if the step is empty the next one.
 // If it finds that a killed run has left a change half made, it only completes that.
@@ -23,7 +23,7 @@ func Rotate(dir string, p *plan.Plan, now time.Time, what string, step Step) (Re
 	if _, err := os.Stat(dir); err != nil {
 		return Report{}, missingFolder(dir)
 	}
-	s := &folderPass{dir: dir, plan: p, now: now}
+	s := &folderPass{dir: dir, plan: p, now: now, recall: step == Recall}
 	return s.update(func() {
 		if s.run(); s.Faults != nil || s.Resumed {
 			return
@@ -50,9 +50,9 @@ func (s *folderPass) takeStep(from Rotation, step Step) []string {
 	switch {
 	case to.Position < 0, step == Back && from.onlyRecalled():
 		s.err = fmt.Errorf("no rotation of %s is under way in %s", k.name, s.dir)
-	case step == Recall && (k.name != EncryptionKey || from.Last == ""):
+	case step == Recall && (k.name != plan.EncryptionKey || from.Last == ""):
 		s.err = fmt.Errorf("%s holds no retired encryption key to recall", s.dir)
-	case step == Trust && k.name == bootstrapToken && !s.plan.UsesCredential(bootstrapToken):
+	case step == Trust && k.name == plan.BootstrapToken && !s.plan.UsesCredential(plan.BootstrapToken):
 		s.err = fmt.Errorf("no machine of %s uses the bootstrap token, so there is nothing to rotate", s.plan.Name)
 	}
 	if s.err != nil {
@@ -65,6 +65,9 @@ func (s *folderPass) takeStep(from Rotation, step Step) []string {
 	}
 	if s.Faults != nil {
 		return nil
+	}
+	if step == Recall {
+		s.warnOfLostGenerations(k, old)
 	}
 	for _, f := range s.arrange(k, to, old, to.Position != from.Position) {
 		s.add(f.Name, f.Contents)
@@ -111,8 +114,13 @@ func (s *folderPass) checkRotations() {
 			continue
 		}
 		for _, f := range s.arrange(kindOf(what), r, int(r.Position)/StepsOfRotation, r.Position.Taken() > 0) {
-			s.fault(f.Name, "it is missing, or not what the last step of rotating %s left; restore the folder from your backup", what)
+			if !r.Recalled || !s.lacksOnlyKeys(f) {
+				s.fault(f.Name, "it is missing, or not what the last step of rotating %s left; restore the folder from your backup", what)
+			} else if !s.recall {
+				s.fault(f.Name, "it lacks a key that has come into the folder since the recall; run `kac credentials rotate %s --recall` again", what)
+			}
 		}
+		s.warnOfSurvivors(kindOf(what), r.Position)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kac-project/kac/internal/folder"
+	"github.com/kac-project/kac/internal/plan"
 )
 
 // rotate takes a step that must succeed, and returns the folder's files.
@@ -28,7 +29,7 @@ func rotate(t *testing.T, dir, what string, step Step) files {
 // keys returns the key that machines use and all that they accept, as a machine would read them.
 func (f files) keys(what string) (inUse string, accepted []string) {
 	switch what {
-	case EncryptionKey, bootstrapToken:
+	case plan.EncryptionKey, plan.BootstrapToken:
 		return strings.TrimSpace(f[what]), strings.Fields(f[what] + f[what+".accepted"])
 	case "sa":
 		for _, der := range decodePEM([]byte(f["sa.pub"])) {
@@ -57,8 +58,8 @@ func (f files) uses(other files, what string) bool {
 func TestThreeStepsReplaceAKey(t *testing.T) {
 	touched := map[string]string{
 		"ca": "admin.crt admin.key ca.bridge ca.crt ca.key", "front-proxy-ca": "front-proxy-ca.crt front-proxy-ca.key", "sa": "jwks.json sa.key sa.pub",
-		"etcd-ca":     "etcd-0.crt etcd-0.key etcd-1.crt etcd-1.key etcd-2.crt etcd-2.key etcd-ca.crt etcd-ca.key etcd-client.crt etcd-client.key",
-		EncryptionKey: EncryptionKey, bootstrapToken: bootstrapToken,
+		"etcd-ca":          "etcd-0.crt etcd-0.key etcd-1.crt etcd-1.key etcd-2.crt etcd-2.key etcd-ca.crt etcd-ca.key etcd-client.crt etcd-client.key",
+		plan.EncryptionKey: plan.EncryptionKey, plan.BootstrapToken: plan.BootstrapToken,
 	}
 	for _, what := range Rotatable {
 		t.Run(what, func(t *testing.T) {
@@ -115,7 +116,7 @@ func TestAnyWalkKeepsEveryKeyAndItsNeighbours(t *testing.T) {
 		if err := mixed.handshake("etcd-0", "etcd-client", "10.0.0.4", after(1)); err != nil {
 			t.Fatalf("%v, after\n%s", err, now["history"])
 		}
-		for _, name := range []string{"ca.key", "etcd-ca.key", "front-proxy-ca.key", "sa.key", EncryptionKey, bootstrapToken} {
+		for _, name := range []string{"ca.key", "etcd-ca.key", "front-proxy-ca.key", "sa.key", plan.EncryptionKey, plan.BootstrapToken} {
 			if !slices.Contains(slices.Collect(maps.Values(now)), before[name]) {
 				t.Fatalf("%s is lost after\n%s", name, now["history"])
 			}
@@ -185,27 +186,27 @@ func TestTheBridgeLeadsOnlyFromOldToNew(t *testing.T) {
 
 func TestRecallBringsBackEveryEncryptionKey(t *testing.T) {
 	dir := own().save(t, t.TempDir())
-	if _, err := Rotate(dir, cluster(3), after(1), EncryptionKey, Recall); err == nil {
+	if _, err := Rotate(dir, cluster(3), after(1), plan.EncryptionKey, Recall); err == nil {
 		t.Error("it recalled keys before any was retired")
 	}
 	var states []files
 	for range 6 {
-		states = append(states, rotate(t, dir, EncryptionKey, ""))
+		states = append(states, rotate(t, dir, plan.EncryptionKey, ""))
 	}
 	// A key that was replaced by hand has encrypted Secrets too.
-	files{EncryptionKey: other()[EncryptionKey]}.save(t, dir)
+	files{plan.EncryptionKey: other()[plan.EncryptionKey]}.save(t, dir)
 	for _, open := range []bool{false, true} {
 		if open {
-			rotate(t, dir, EncryptionKey, "")
+			rotate(t, dir, plan.EncryptionKey, "")
 		}
-		recalled := rotate(t, dir, EncryptionKey, Recall)
-		if !recalled.uses(other(), EncryptionKey) || slices.ContainsFunc(states, func(f files) bool { return !recalled.accepts(f, EncryptionKey) }) {
-			t.Errorf("after a recall it accepts %q", recalled[EncryptionKey+".accepted"])
+		recalled := rotate(t, dir, plan.EncryptionKey, Recall)
+		if !recalled.uses(other(), plan.EncryptionKey) || slices.ContainsFunc(states, func(f files) bool { return !recalled.accepts(f, plan.EncryptionKey) }) {
+			t.Errorf("after a recall it accepts %q", recalled[plan.EncryptionKey+".accepted"])
 		}
-		if open && !rotate(t, dir, EncryptionKey, "").accepts(own(), EncryptionKey) {
+		if open && !rotate(t, dir, plan.EncryptionKey, "").accepts(own(), plan.EncryptionKey) {
 			t.Error("a switch ended the recall")
 		}
-		if retired := rotate(t, dir, EncryptionKey, ""); retired[EncryptionKey+".accepted"] != "" || retired.uses(other(), EncryptionKey) == open {
+		if retired := rotate(t, dir, plan.EncryptionKey, ""); retired[plan.EncryptionKey+".accepted"] != "" || retired.uses(other(), plan.EncryptionKey) == open {
 			t.Errorf("the step after a recall left\n%s", retired["history"])
 		}
 	}
@@ -255,7 +256,7 @@ func TestTheUsersOwnKeysAndEntries(t *testing.T) {
 
 func TestAFaultyFolderTakesNoStep(t *testing.T) {
 	base := own().save(t, t.TempDir())
-	for _, what := range []string{"ca", "sa", EncryptionKey, bootstrapToken} {
+	for _, what := range []string{"ca", "sa", plan.EncryptionKey, plan.BootstrapToken} {
 		rotate(t, base, what, "")
 	}
 	open := load(base)
@@ -268,9 +269,9 @@ func TestAFaultyFolderTakesNoStep(t *testing.T) {
 		"ca.key: it is not the key of the first":             {"ca.1.key": other()["ca.key"]},
 		"sa.pub: missing, though":                            {"sa.pub": ""},
 		"encryption-key.accepted: it is missing, or not":     {"encryption-key.accepted": ""},
-		"encryption-key: it is missing, or not what":         {EncryptionKey: other()[EncryptionKey]},
+		"encryption-key: it is missing, or not what":         {plan.EncryptionKey: other()[plan.EncryptionKey]},
 		"encryption-key.1: it must be one line":              {"encryption-key.1": "short\n"},
-		"bootstrap-token: missing, though":                   {bootstrapToken: ""},
+		"bootstrap-token: missing, though":                   {plan.BootstrapToken: ""},
 		"history: its line 2 is damaged":                     {"history": strings.Replace(open["history"], "trust", "tru", 1)},
 		"history: its line 3 is damaged":                     {"history": open["history"][:strings.Index(open["history"], " sa 1 trust ")+20]},
 		"history: it is missing or too old, as ca.0.crt sho": {"history": ""},
@@ -283,13 +284,13 @@ func TestAFaultyFolderTakesNoStep(t *testing.T) {
 			t.Errorf("want %q and no change, got %q", want, report.Faults)
 		}
 	}
-	same := files{"encryption-key.1": own()[EncryptionKey]}.save(t, own().save(t, t.TempDir()))
-	if report := must(Rotate(same, cluster(3), after(1), EncryptionKey, "")); len(report.Faults) != 1 {
+	same := files{"encryption-key.1": own()[plan.EncryptionKey]}.save(t, own().save(t, t.TempDir()))
+	if report := must(Rotate(same, cluster(3), after(1), plan.EncryptionKey, "")); len(report.Faults) != 1 {
 		t.Errorf("a rotation to the key in use: %+v", report)
 	}
 	withoutToken := cluster(3)
 	withoutToken.Hosts = nil
-	if _, err := Rotate(own().save(t, t.TempDir()), withoutToken, after(1), bootstrapToken, ""); err == nil {
+	if _, err := Rotate(own().save(t, t.TempDir()), withoutToken, after(1), plan.BootstrapToken, ""); err == nil {
 		t.Error("it rotated a token that no machine uses")
 	}
 }

@@ -133,12 +133,6 @@ func webKeyOf(key crypto.PublicKey) (webKey, error) {
 	return web, errors.New("the API server takes only RSA keys, and ECDSA keys on P-256, P-384 or P-521")
 }
 
-// The secrets that are one line of text.
-const (
-	EncryptionKey  = "encryption-key"
-	bootstrapToken = "bootstrap-token"
-)
-
 func (s *folderPass) bootstrapToken(name string) string {
 	return s.oneLineSecret(name, "6 and 16 lower-case letters or digits, joined by a dot",
 		regexp.MustCompile(`^[a-z0-9]{6}\.[a-z0-9]{16}$`).MatchString,

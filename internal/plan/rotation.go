@@ -12,6 +12,12 @@ const (
 	AcceptedSuffix = ".accepted"
 )
 
+// The secrets of a credentials folder that are one line of text.
+const (
+	EncryptionKey  = "encryption-key"
+	BootstrapToken = "bootstrap-token"
+)
+
 // ReportsFolder is in S3 under <cluster>/. Each machine says there which credentials it has taken up.
 const ReportsFolder = "reports"
 

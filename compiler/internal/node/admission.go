@@ -16,7 +16,7 @@ const webhookKubeconfig = pki + "authenticator.conf"
 func (m *machine) admitWorkers() {
 	k := m.spec.Kubernetes
 	if k.Admits(spec.JoinByToken) {
-		m.useCredentials("bootstrap-token")
+		m.useCredentials(plan.BootstrapToken)
 		m.Write("/etc/kac/bootstrap-token.json", bootstrapTokenSecret())
 	}
 	if !k.Admits(spec.JoinByIAM) {

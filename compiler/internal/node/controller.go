@@ -28,7 +28,7 @@ func (m *machine) runControlPlane(host *spec.ExistingHost) {
 	m.download(kubernetesBinary("kubeadm", r.Version, r.Architecture))
 	m.download(kubernetesBinary("kubectl", r.Version, r.Architecture))
 	m.useCredentials("ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "sa.key", "sa.pub",
-		"etcd-ca.crt", "etcd-client.crt", "etcd-client.key", "encryption-key")
+		"etcd-ca.crt", "etcd-client.crt", "etcd-client.key", plan.EncryptionKey)
 
 	m.env["KAC_ETCD_ENDPOINTS"] = strings.Join(m.plan.Etcd.Endpoints, ",")
 	m.env["KAC_VERSION"] = "v" + string(r.Version)

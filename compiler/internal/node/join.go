@@ -1,6 +1,7 @@
 package node
 
 import (
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 )
 
@@ -16,7 +17,7 @@ const (
 func (m *machine) join() {
 	switch {
 	case m.spec.Kubernetes.Way() == spec.JoinByToken:
-		m.useCredentials("bootstrap-token")
+		m.useCredentials(plan.BootstrapToken)
 	case m.env["KAC_HOME"] == "host":
 		m.Write(bootstrapKubeconfigFile, bootstrapKubeconfig(spec.Document{"tokenFile": hostTokenFile}))
 	default:

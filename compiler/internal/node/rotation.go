@@ -16,9 +16,9 @@ var gracefulShutdown = map[string]string{"shutdown-delay-duration": "30s", "shut
 func (m *machine) takePartInRotations() {
 	set := &m.boot.Credentials
 	if m.has(controllerDuty) {
-		set.RotationFiles = []string{plan.BridgeFile, "encryption-key" + plan.AcceptedSuffix}
-		if slices.Contains(set.Files, "bootstrap-token") {
-			set.RotationFiles = append(set.RotationFiles, "bootstrap-token"+plan.AcceptedSuffix)
+		set.RotationFiles = []string{plan.BridgeFile, plan.EncryptionKey + plan.AcceptedSuffix}
+		if slices.Contains(set.Files, plan.BootstrapToken) {
+			set.RotationFiles = append(set.RotationFiles, plan.BootstrapToken+plan.AcceptedSuffix)
 		}
 		m.Write("/etc/kac/rotation.json", rotationObjects())
 	}
