@@ -5,7 +5,6 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 TAGS = judges,mutations,pipeline,everyrelease
 # How many clusters `make lab-full` runs side by side.
 CLUSTERS ?= 1
-# testdata/karpenter is not linted: that would compile client-go a second time.
 MODULES = . testdata/lab testdata/nodeadm
 
 .PHONY: build install test update lint mutations judges judges-full pipeline lab lab-full dist release-check bench
@@ -32,6 +31,9 @@ lint:
 	for module in $(MODULES); do \
 		(cd $$module && go vet -tags $(TAGS) ./... && golangci-lint run --build-tags $(TAGS) ./...) || exit; \
 	done
+	@# These two are built against whole programs, whose types take the linter longer than CI has. They get the checks that need none.
+	golangci-lint run --fast-only --build-tags upstream ./testdata/upstream ./testdata/upstream/*/
+	cd testdata/karpenter && golangci-lint run --fast-only ./...
 
 # Spoils the scripts, one decision at a time. Each time a test must fail.
 mutations:
