@@ -89,7 +89,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, saved := range map[string]string{"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": utf16} {
+	for name, saved := range map[string]string{"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"), "UTF-16": utf16} {
 		dir := t.TempDir()
 		for file, contents := range map[string]string{"app.yaml": saved, "plugin.cue": `plugins: app: manifests: app: yaml: source: "app.yaml"`} {
 			if err := os.WriteFile(filepath.Join(dir, file), []byte(contents), 0o600); err != nil {

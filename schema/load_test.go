@@ -92,7 +92,7 @@ nodePools:
 	for name, text := range inputs {
 		windows := strings.ReplaceAll(text, "\n", "\r\n")
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-		for way, saved := range map[string]string{"plain": text, "CRLF": windows, "BOM": "\ufeff" + text, "UTF-16": wide} {
+		for way, saved := range map[string]string{"plain": text, "CRLF": windows, "CR": strings.ReplaceAll(text, "\n", "\r"), "BOM": "\ufeff" + text, "UTF-16": wide} {
 			save(t, name, saved)
 			if diff := cmp.Diff(want, dataOf(loadSound(t, name))); diff != "" {
 				t.Errorf("%s, %s: %s", name, way, diff)

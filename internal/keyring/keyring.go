@@ -263,7 +263,7 @@ func (s *folderPass) read(name string) ([]byte, bool) {
 		return nil, false
 	}
 	if decoded, err := text.Decode(data); err != nil || decoded != string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) {
-		s.fault(name, "it is binary or UTF-16, or starts with a byte order mark; save it as plain text (certificates and keys as PEM)")
+		s.fault(name, "it is binary or UTF-16, starts with a byte order mark, or ends its lines with CR alone; save it as plain text (certificates and keys as PEM)")
 		return nil, false
 	}
 	return data, true

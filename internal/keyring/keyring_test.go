@@ -262,6 +262,7 @@ func TestFaultsAreNamedAndNothingIsOverwritten(t *testing.T) {
 		"sa.key: missing, though":                 {"sa.key": ""},
 		"sa.pub: it does not hold":                {"sa.pub": other()["sa.pub"]},
 		"jwks.json: it does not list":             {"sa.pub": own()["sa.pub"] + other()["sa.pub"]},
+		"ends its lines with CR alone":            {"ca.crt": strings.ReplaceAll(own()["ca.crt"], "\n", "\r")},
 		"bootstrap-token: it has a Windows":       {"bootstrap-token": "abcdef.0123456789abcdef\r\n"},
 		"encryption-key: it must be one line: th": {"encryption-key": "c2hvcnQ=\n"},
 	} {

@@ -172,7 +172,7 @@ func BenchmarkPools300(b *testing.B) {
 func TestPoliciesAsPeopleSaveThem(t *testing.T) {
 	const policy = "package company\n\nimport \"strings\"\n\n// A comment.\ncluster: name: strings.MinRunes(5) | error(\"\"\"\n\ttoo short\n\t\"\"\")\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(policy)
-	for _, saved := range []string{policy, "\uFEFF" + policy, strings.ReplaceAll(policy, "\n", "\r\n"), wide} {
+	for _, saved := range []string{policy, "\uFEFF" + policy, strings.ReplaceAll(policy, "\n", "\r\n"), strings.ReplaceAll(policy, "\n", "\r"), wide} {
 		expect(t, judge(t, cluster, saved), []string{"cluster:1 policy:6 name: too short"})
 	}
 }

@@ -240,6 +240,7 @@ func TestUnsealLosesNothing(t *testing.T) {
 // savedAs are the ways in which editors and git change a text file.
 var savedAs = map[string]func(string) string{
 	"as it is": func(s string) string { return s },
+	"CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"CRLF":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 	"BOM":      func(s string) string { return "\ufeff" + s },
 	"blanks":   func(s string) string { return "\n" + s + "\n\n" },

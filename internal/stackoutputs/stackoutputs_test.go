@@ -43,6 +43,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		" \n":                          "empty",
 		"Stacks:\n- StackName: dev":    "line 1: not JSON",
 		"{\n\"Stacks\": [\n,]}":        "line 3: not JSON",
+		"{\r\"Stacks\": [\r,]}":        "line 3: not JSON",
 		"null":                         "has no Stacks",
 		`"text"`:                       "describes no stack",
 		`{"vpc_id": {"value": "vpc"}}`: "has no Stacks",

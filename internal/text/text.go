@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -17,10 +18,15 @@ var ErrEncoding = errors.New("the file is not UTF-8 text, and has no byte order 
 // Decode returns a file's text with \n line ends. A byte order mark selects UTF-8 or UTF-16.
 func Decode(data []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(decoded) || strings.Contains(string(decoded), "\x00") {
+	if err != nil || !utf8.Valid(decoded) || bytes.IndexByte(decoded, 0) >= 0 {
 		return "", ErrEncoding
 	}
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), nil
+	lines := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	// The first line tells whether CR alone ends lines. In any other file a CR may be part of a text.
+	if first, _, _ := strings.Cut(lines, "\n"); strings.Contains(strings.TrimRight(first, "\r"), "\r") {
+		lines = strings.ReplaceAll(lines, "\r", "\n")
+	}
+	return lines, nil
 }
 
 // Nearest returns the known name that name is most likely a misspelling of.

@@ -21,6 +21,20 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestDecodeTakesCRForALineEndOnlyIfTheFirstLineHasIt(t *testing.T) {
+	for saved, want := range map[string]string{
+		"a\r\rb\r":                 "a\n\nb\n",
+		"a\rb\nc\r\n":              "a\nb\nc\n",
+		"\xff\xfea\x00\r\x00b\x00": "a\nb",
+		"a\nb: \"\r\"\n":           "a\nb: \"\r\"\n",
+		"a\r\r\nb\r\r\n":           "a\r\nb\r\n",
+	} {
+		if got, err := Decode([]byte(saved)); got != want || err != nil {
+			t.Errorf("%q gives %q, %v", saved, got, err)
+		}
+	}
+}
+
 func TestNearest(t *testing.T) {
 	known := []string{"controllers", "count", "instanceType", "instanceTypes", "vpcID"}
 	for name, want := range map[string]string{"contollers": "controllers", "instanceTyp": "instanceType", "vpcId": "vpcID", "zones": ""} {
