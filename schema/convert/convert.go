@@ -8,7 +8,6 @@ import (
 
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/limit"
-	"github.com/kac-project/kac/internal/sorted"
 	"github.com/kac-project/kac/internal/text"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/eksctl"
@@ -65,11 +64,6 @@ func (in Input) convert(report *diag.List) (*Result, error) {
 	}
 	if limit.TooManySeparators(decoded) {
 		return nil, limit.ErrSeparators
-	}
-	for _, name := range sorted.Keys(in.Outputs) {
-		if limit.TooManySeparators(string(in.Outputs[name])) {
-			report.Errorf(nil, "%v", limit.ErrSeparators).Position.File = name
-		}
 	}
 	file := source.Parse(in.Name, decoded, report)
 	if report.HasErrors() {

@@ -135,7 +135,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
-		for i, variant := range []string{crlf, "\uFEFF" + text, little, big, "---\n" + text + "---\n", strings.TrimSpace(text)} {
+		for i, variant := range []string{crlf, strings.ReplaceAll(text, "\n", "\r"), "\uFEFF" + text, little, big, "---\n" + text + "---\n", strings.TrimSpace(text)} {
 			if got, report := importText(variant); got == nil || string(got.CUE) != string(want.CUE) {
 				t.Errorf("%s, variant %d gives another result:\n%s", name, i, report)
 			}
@@ -236,8 +236,9 @@ func FuzzImport(f *testing.F) {
 func TestDenseFilesAreRefusedUnread(t *testing.T) {
 	dense := []byte("[" + strings.Repeat("{},", 1_000_001) + "{}]")
 	for name, in := range map[string]Input{
-		"in.yaml":    {Name: "in.yaml", Data: dense},
-		"stack.json": {Name: "in.yaml", Data: []byte(eksctlBase), Outputs: map[string][]byte{"stack.json": dense}},
+		"in.yaml":      {Name: "in.yaml", Data: dense},
+		"stack.json":   {Name: "in.yaml", Data: []byte(eksctlBase), Outputs: map[string][]byte{"stack.json": dense}},
+		"subnets.json": {Name: "in.yaml", Data: []byte(eksctlBase), Outputs: map[string][]byte{"subnets.json": []byte(`{"Subnets": ` + string(dense) + "}")}},
 	} {
 		if _, report := Import(in); !strings.Contains(report.String(), name+": error: its lines and commas are over the limit") {
 			t.Errorf("%s gives:\n%.300s", name, report)

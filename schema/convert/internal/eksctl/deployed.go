@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/stackoutputs"
 	"github.com/kac-project/kac/internal/text"
 )
@@ -34,8 +35,14 @@ type describedSubnet struct {
 // Read adds the answer of `aws cloudformation describe-stacks`, `aws ec2 describe-subnets` or `aws ec2 describe-vpcs`.
 // It reports whether that was the first.
 func (d *Deployed) Read(data []byte) (isStacks bool, err error) {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return false, err
+	}
+	if limit.TooManySeparators(decoded) {
+		return false, limit.ErrSeparators
+	}
 	var kinds struct{ Subnets, Vpcs json.RawMessage }
-	decoded, _ := text.Decode(data) // Parse reports that too.
 	if json.Unmarshal([]byte(decoded), &kinds) != nil || kinds.Subnets == nil && kinds.Vpcs == nil {
 		stacks, err := stackoutputs.Parse(data)
 		d.stacks = append(d.stacks, stacks...)

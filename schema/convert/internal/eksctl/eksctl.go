@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/plan"
@@ -34,6 +35,7 @@ type converter struct {
 	// upgraded is whether the Kubernetes version changed, which outdates what was pinned for it.
 	upgraded bool
 
+	vpcID      func() string
 	vpc        netip.Prefix // invalid if the file does not say
 	standInVPC netip.Prefix // This is a made-up range if the file gives none.
 	subnets    carry.Subnets
@@ -48,12 +50,21 @@ type converter struct {
 	isNewCluster bool
 }
 
+// newConverter takes the names of the result's top fields, in the order that they are written in.
+func newConverter(d *source.Document, deployed *Deployed, outline string) *converter {
+	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
+	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, deployed: deployed}
+	carry.Outline(c.cluster, outline)
+	c.eks = c.cluster.At("eks").Keep(top)
+	c.vpcID = sync.OnceValue(c.findVPC)
+	return c
+}
+
 // Convert returns the cluster that a document describes.
 func Convert(d *source.Document, deployed *Deployed) *draft.Value {
-	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
-	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, deployed: deployed, isNewCluster: true}
-	carry.Outline(c.cluster, "name region tags iam kubernetes network eks machines nodePools serviceAccounts addons plugins overrides")
-	c.eks = c.cluster.At("eks").Keep(top)
+	c := newConverter(d, deployed, "name region tags iam kubernetes network eks machines nodePools serviceAccounts addons plugins overrides")
+	c.isNewCluster = true
+	top := c.top
 	for _, field := range [][2]string{{"apiVersion", apiVersion}, {"kind", "ClusterConfig"}} {
 		if n := top.Get(field[0]); n.Text() != field[1] {
 			n.Errorf("kac reads eksctl files with %s: %s", field[0], field[1]).WithHint("write that, and kac names each key that it does not know")

@@ -24,10 +24,8 @@ type guest struct {
 
 // ConvertExisting returns pools that can take the place of a running cluster's node groups, under eks.existing.
 func ConvertExisting(d *source.Document, deployed *Deployed) *draft.Value {
-	top := d.Open(source.Dialect{Tool: Tool, Strict: true, ViaJSON: true})
-	c := &converter{top: top, cluster: (&draft.Value{}).From(top), subnetsByKey: map[string]*carry.Subnet{}, accounts: carry.Names{}, deployed: deployed}
-	carry.Outline(c.cluster, "name region account kmsKeyARN tags kubernetes network eks machines nodePools")
-	c.eks = c.cluster.At("eks").Keep(top)
+	c := newConverter(d, deployed, "name region account kmsKeyARN tags kubernetes network eks machines nodePools")
+	top := c.top
 	g := guest{c, top.Get("metadata", "name")}
 	if !g.identity() {
 		return c.cluster

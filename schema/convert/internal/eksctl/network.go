@@ -87,7 +87,7 @@ func (c *converter) newVPC(vpc *source.Node, listed bool) {
 	}
 	draft.Set(network.At("nat"), nat, gateway).Optional()
 	if listed {
-		c.listedSubnets(vpc, c.vpc, false)
+		c.listedSubnets(c.describeListed(), c.vpc, false)
 		return
 	}
 	named := c.top.Get("availabilityZones")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/sorted"
@@ -14,8 +15,8 @@ import (
 	"github.com/kac-project/kac/schema/convert/internal/source"
 )
 
-// vpcID is the file's, or else that of its subnets.
-func (c *converter) vpcID() string {
+// findVPC returns the ID that the file has, or else that of its subnets.
+func (c *converter) findVPC() string {
 	id := c.top.Get("vpc", "id").Text()
 	for _, n := range c.listed() {
 		id = cmp.Or(id, c.deployed.subnet(describedSubnet{SubnetID: n.Get("id").Text()}).VPCID)
@@ -32,24 +33,40 @@ func (c *converter) existingVPC(vpc *source.Node) {
 		draft.Set(network.At("vpcID"), vpcID, vpc)
 	}
 	c.vpc = carry.SetRange(network.At("cidr"), vpc.Get("cidr"), c.deployed.rangeOf(vpcID))
-	standIn := c.vpc
+	standIn, listed := c.vpc, c.describeListed()
 	if !standIn.IsValid() {
 		standIn = netip.MustParsePrefix(defaultVPC)
-		for _, n := range c.listed() {
-			if cidr := c.describe(n).CidrBlock; cidr.IsValid() {
+		for _, subnet := range listed {
+			if cidr := subnet.described.CidrBlock; cidr.IsValid() {
 				standIn = netip.PrefixFrom(cidr.Addr(), standIn.Bits()).Masked()
 			}
 		}
 		network.At("cidr").Missing(id.Or(vpc), "the range of the existing VPC", standIn.String())
 	}
 	vpc.Get("nat").Drop("kac does not change the routes of existing subnets")
-	c.listedSubnets(vpc, standIn, true)
+	c.listedSubnets(listed, standIn, true)
 	if len(c.subnets) > 0 {
 		return
 	}
 	for _, zone := range carry.DefaultZones(id, c.Region) {
 		c.unlistedSubnet(id, "", zone, false)
 	}
+}
+
+// listedSubnet is an entry of vpc.subnets.
+type listedSubnet struct {
+	node      *source.Node
+	kind      string
+	described describedSubnet
+}
+
+func (c *converter) describeListed() (listed []listedSubnet) {
+	for _, kind := range []string{"private", "public"} {
+		for _, n := range c.top.Get("vpc", "subnets", kind).Entries() {
+			listed = append(listed, listedSubnet{n, kind, c.describe(n)})
+		}
+	}
+	return listed
 }
 
 // describe returns what the file says of a listed subnet, and of an existing one what EC2 does.
@@ -87,41 +104,39 @@ func (c *converter) noteSecondaryRange(cidr netip.Prefix, from *source.Node) {
 	}
 }
 
-func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist bool) {
+func (c *converter) listedSubnets(listed []listedSubnet, within netip.Prefix, exist bool) {
 	names := carry.Names{}
 	var rangeless []func()
-	for _, kind := range []string{"private", "public"} {
-		for _, n := range vpc.Get("subnets", kind).Entries() {
-			id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
-			described := c.describe(n)
-			subnet := &carry.Subnet{Zone: described.AvailabilityZone, Public: kind == "public", CIDR: described.CidrBlock, Exists: exist}
-			wanted := n.KeyText()
-			if isZone(wanted) {
-				wanted = subnet.UsualName(c.Region)
-			}
-			subnet.Name = names.Take(wanted)
-			c.subnets, c.subnetsByKey[kind+"/"+n.Key()], c.subnetsByKey[described.SubnetID] = append(c.subnets, subnet), subnet, subnet
+	for _, entry := range listed {
+		n, kind, described := entry.node, entry.kind, entry.described
+		id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
+		subnet := &carry.Subnet{Zone: described.AvailabilityZone, Public: kind == "public", CIDR: described.CidrBlock, Exists: exist}
+		wanted := n.KeyText()
+		if isZone(wanted) {
+			wanted = subnet.UsualName(c.Region)
+		}
+		subnet.Name = names.Take(wanted)
+		c.subnets, c.subnetsByKey[kind+"/"+n.Key()], c.subnetsByKey[described.SubnetID] = append(c.subnets, subnet), subnet, subnet
 
-			field, what := c.cluster.At("network", "subnets", subnet.Name).From(n), "the subnet "+cmp.Or(id.Text(), n.Key())
-			if c.Reference(field.At("id"), id, "subnet"); exist && described.SubnetID == "" {
-				field.At("id").Missing(n, "the ID of "+what, c.Example("subnet"))
-			} else if exist && !id.Given() {
-				draft.Set(field.At("id"), described.SubnetID, n)
-			}
-			if draft.Set(field.At("zone"), subnet.Zone, zone.Or(n)); subnet.Zone == "" {
-				field.At("zone").Missing(n, "the zone of "+what, c.standInZone())
-			}
-			draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr.Or(n))
-			draft.Set(field.At("kind"), kind, n)
-			switch {
-			case !subnet.CIDR.IsValid():
-				rangeless = append(rangeless, func() {
-					subnet.CIDR, _ = c.subnets.FreeRange(within)
-					field.At("cidr").Missing(n, "the range of "+what, subnet.CIDR.String())
-				})
-			case exist:
-				c.noteSecondaryRange(subnet.CIDR, cidr.Or(n))
-			}
+		field, what := c.cluster.At("network", "subnets", subnet.Name).From(n), "the subnet "+cmp.Or(id.Text(), n.Key())
+		if c.Reference(field.At("id"), id, "subnet"); exist && described.SubnetID == "" {
+			field.At("id").Missing(n, "the ID of "+what, c.Example("subnet"))
+		} else if exist && !id.Given() {
+			draft.Set(field.At("id"), described.SubnetID, n)
+		}
+		if draft.Set(field.At("zone"), subnet.Zone, zone.Or(n)); subnet.Zone == "" {
+			field.At("zone").Missing(n, "the zone of "+what, c.standInZone())
+		}
+		draft.Set(field.At("cidr"), subnet.CIDR.String(), cidr.Or(n))
+		draft.Set(field.At("kind"), kind, n)
+		switch {
+		case !subnet.CIDR.IsValid():
+			rangeless = append(rangeless, func() {
+				subnet.CIDR, _ = c.subnets.FreeRange(within)
+				field.At("cidr").Missing(n, "the range of "+what, subnet.CIDR.String())
+			})
+		case exist:
+			c.noteSecondaryRange(subnet.CIDR, cidr.Or(n))
 		}
 	}
 	for _, mark := range rangeless {
@@ -131,10 +146,12 @@ func (c *converter) listedSubnets(vpc *source.Node, within netip.Prefix, exist b
 	c.top.Get("availabilityZones").Drop("each subnet names its zone")
 }
 
+var zoneName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z]+-\d+)?[a-z]$`)
+})
+
 // isZone tells a key that is a zone from a name such as "us-west-2a-private".
-func isZone(key string) bool {
-	return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z]+-\d+)?[a-z]$`).MatchString(key)
-}
+func isZone(key string) bool { return zoneName().MatchString(key) }
 
 // standInZone takes the region's zones in turn, as subnets usually do.
 func (c *converter) standInZone() string {
