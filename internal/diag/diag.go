@@ -62,6 +62,8 @@ type Note struct {
 	Path     Path
 	Position Position
 	Message  string
+	// NamesPath says that Message holds Path already, as the note of a Share does.
+	NamesPath bool
 }
 
 // Diagnostic is one fault.

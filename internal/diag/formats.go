@@ -136,7 +136,7 @@ func fullText(d *Diagnostic, notes []Note) string {
 		if isPlaced(note) {
 			lines = append(lines, filepath.ToSlash(note.Position.String())+": note: "+note.Message)
 		} else {
-			lines = append(lines, "note: "+labelled(note.Path.String(), note.Message))
+			lines = append(lines, "note: "+note.summary())
 		}
 	}
 	if d.Hint != "" {

@@ -46,7 +46,7 @@ func (d *Diagnostic) withShares(shares []Share, amount func(int) string) *Diagno
 		default:
 			note += " from " + field.Name + ": " + list
 		}
-		d.WithNote(field.Of, "%s", note)
+		d.Notes = append(d.Notes, Note{Path: field.Of, Message: note, NamesPath: true})
 	}
 	if len(fields) > mostNamed {
 		rest := 0

@@ -48,6 +48,14 @@ func (d *Diagnostic) Field() string {
 // Summary is the field and the message.
 func (d *Diagnostic) Summary() string { return labelled(d.Field(), d.Message) }
 
+// summary is for a note that has no position, and so must name its field.
+func (n Note) summary() string {
+	if n.NamesPath {
+		return n.Message
+	}
+	return labelled(n.Path.String(), n.Message)
+}
+
 func labelled(label, message string) string {
 	if label == "" {
 		return message
@@ -65,11 +73,7 @@ func (colour painter) diagnostic(b *strings.Builder, d *Diagnostic) {
 	colour.excerpt(b, d.Position, style, "^")
 	for _, note := range d.Notes {
 		if note.Position.Line == 0 {
-			message := note.Message
-			if !strings.Contains(message, " from "+note.Path.String()) { // A share names its field itself.
-				message = labelled(note.Path.String(), message)
-			}
-			fmt.Fprintf(b, "    %s %s\n", colour.paint(cyan, "note:"), printable(message))
+			fmt.Fprintf(b, "    %s %s\n", colour.paint(cyan, "note:"), printable(note.summary()))
 			continue
 		}
 		fmt.Fprintf(b, "    %s: %s %s\n", note.Position, colour.paint(cyan, "note:"), printable(note.Message))

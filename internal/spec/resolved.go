@@ -35,7 +35,7 @@ func (r *Resolved) Whence(at diag.Path) diag.Note {
 	if origin := r.Origin(at); origin.String() == at.String() {
 		return diag.Note{Path: origin, Message: "the value is set here"}
 	} else if origin != nil {
-		return diag.Note{Path: origin, Message: "the value comes from " + origin.String()}
+		return diag.Note{Path: origin, Message: "the value comes from " + origin.String(), NamesPath: true}
 	}
 	if field := r.DefaultOf(at); field != nil {
 		return diag.Note{Message: "the value is kac's default for " + field.String()}
