@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -22,6 +24,7 @@ const (
 	exitUsage       exitCode = 2
 	exitDifferences exitCode = 3
 	exitDestructive exitCode = 4
+	exitClosedPipe  exitCode = 141 // what a shell reports of a program that SIGPIPE has ended
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -62,9 +65,14 @@ func main() {
 }
 
 func run(c console, args []string) int {
+	// The signal would end a command between two of its steps, with a folder locked and files staged.
+	signal.Ignore(syscall.SIGPIPE)
 	output := &watchedOutput{to: c.stdout}
 	name, err := dispatch(console{output, c.stderr}, args)
 	code := exitStatus(c, name, err)
+	if errors.Is(errors.Join(output.lost, err), syscall.EPIPE) {
+		return int(exitClosedPipe)
+	}
 	if output.lost != nil {
 		c.warn("%s: cannot write to standard output: %v\n", name, output.lost)
 		return int(exitFailure)
