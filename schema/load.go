@@ -98,7 +98,7 @@ func Load(in Input) (*Source, diag.List) {
 }
 
 func (s *Source) overLimit(err error) *diag.Diagnostic {
-	at := s.files.Start()
+	at := s.files.NoLine()
 	if past, ok := errors.AsType[*tree.PastLimit](err); ok {
 		at = cmp.Or(s.files.Position(past.Pos), at)
 	}

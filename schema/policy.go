@@ -100,7 +100,7 @@ func (p *Policy) watch(evaluate func() diag.List) diag.List {
 		}
 		p.abandoned.Store(&err)
 	}
-	return diag.List{{Severity: diag.Error, Position: p.files.Start(), Message: "in this policy, " + (*p.abandoned.Load()).Error(),
+	return diag.List{{Severity: diag.Error, Position: p.files.NoLine(), Message: "in this policy, " + (*p.abandoned.Load()).Error(),
 		Hint: "look for a comprehension over a huge range, or for definitions that expand each other"}}
 }
 

@@ -103,6 +103,9 @@ func (s *Set) Start() diag.Position {
 	return diag.Position{File: s.Name(least), Line: 1, Column: 1}
 }
 
+// NoLine is Start for a fault that some line causes, when nothing tells which.
+func (s *Set) NoLine() diag.Position { return diag.Position{File: s.Start().File} }
+
 // tokenWidth measures the quoted text or the word that starts rest, in any of the three languages.
 func tokenWidth(rest string) int {
 	if strings.IndexAny(rest, "[{(") == 0 {
