@@ -22,7 +22,7 @@ func (c *cluster) checkFleetSize() (faults diag.List) {
 	s.weighOnce.Do(s.weighFleet)
 	if s.fleetSize > limit.FleetBytes {
 		faults.Errorf(nil, "the fleet expands to %s, over the limit of %s", diag.Bytes(s.fleetSize), diag.Bytes(limit.FleetBytes)).
-			WithNote(nil, "the largest clusters are %s", s.largest).WithHint("split the fleet, or " + weight.Hint).
+			WithNote(nil, "the largest clusters are %s", s.largest).WithHint("split the fleet, or " + limit.LargeFilesHint).
 			Position = s.files.Label(s.root.Child("clusters").Pos, "clusters")
 	}
 	return faults

@@ -27,7 +27,7 @@ _base: {name: *"demo" | _, region: "us-west-2", kubernetes: version: *"1.36.8" |
 	manyPools  = "\n" + `nodePools: {for i in _n."30" {"p\(i)": count: 1}}`
 )
 
-func saveBesideLargeFile(t *testing.T, input string) string {
+func saveBesideLargeFile(t testing.TB, input string) string {
 	name := clustertest.Save(t, "cluster.cue", []byte(limitsHead+input))
 	large := filepath.Join(filepath.Dir(name), "large")
 	for name, size := range map[string]int{large: 0, large + ".txt": 100000} {
@@ -125,6 +125,28 @@ func TestWhatIsLargeButWithinTheLimitsIsTaken(t *testing.T) {
 	}
 }
 
+// An open struct constrains nothing, so what the roles inherit need not go through CUE, and its limit.
+func TestLargeFilesInAnOpenStructAreTaken(t *testing.T) {
+	input := `machines: files: {for name in ["a", "b", "c", "d"] {"/etc/\(name)": source: "large"}}` + oneCluster
+	if _, faults := clustertest.Run(pipeline.Planned, saveBesideLargeFile(t, input)); faults.HasErrors() {
+		t.Error(faults)
+	}
+}
+
+func BenchmarkLargeFiles(b *testing.B) {
+	for _, system := range []string{"flatcar", "ubuntu"} {
+		b.Run(system, func(b *testing.B) {
+			name := saveBesideLargeFile(b, `machines: {os: "`+system+`", files: {for i in _n."150" {"/etc/f\(i)": contents: _s}}}`+oneCluster)
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, faults := clustertest.CompilePaths(name); faults.HasErrors() {
+					b.Fatal(faults)
+				}
+			}
+		})
+	}
+}
+
 func TestALimitThatManyThingsPassNamesThem(t *testing.T) {
 	const (
 		accounts  = `serviceAccounts: {for i in _n."700" {"a\(i)": {namespace: "n", statements: s: {actions: ["s3:GetObject"], resources: ["*"]}}}}`
@@ -146,6 +168,10 @@ func TestALimitThatManyThingsPassNamesThem(t *testing.T) {
 			"IAM takes 10240 ... bytes for S149 ("},
 		"managed policies": {"controllers: " + fmt.Sprintf(policies, 6, "P") + "\nplugins: p: roles: controllers: " + fmt.Sprintf(policies, 5, "Q") + oneCluster,
 			"10 managed policies ... 6 from controllers.iam.managedPolicyARNs: P0 ... 5 from plugins.p.roles.controllers.iam.managedPolicyARNs: Q0"},
+		"managed policies on EKS": {"nodePools: general: " + fmt.Sprintf(policies, 5, "P") + "\nplugins: p: roles: workers: " + fmt.Sprintf(policies, 4, "Q") + eksCluster,
+			"with those that EKS needs this one would have 12 ... 5 from nodePools.general.iam.managedPolicyARNs: P0 ... " +
+				"4 from plugins.p.roles.workers.iam.managedPolicyARNs: Q0 ... 3 for AmazonEC2ContainerRegistry ... AmazonEKSWorkerNodePolicy"},
+		"large files on EKS": {"machines: " + largeFile + eksCluster, `EC2 takes 16384 bytes ... has at least 15 MiB ... 15 MiB from machines.files: "/etc/large"`},
 		"rules": {`controllers: ingress: {for name, n in {web: 40, dns: 25} {(name): {port: n, cidrs: [for i in list.Range(0, n, 1) {"10.\(i).0.0/16"}]}}}` + oneCluster,
 			`takes 60 rules ... 65 for "web" (40), "dns" (25)`},
 		"tags": {`tags: {for i in _n."30" {"t\(i)": "a"}}, nodePools: a: tags: {for i in _n."30" if i < 25 {"u\(i)": "a"}}` + oneCluster,

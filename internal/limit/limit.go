@@ -26,6 +26,9 @@ const (
 	ResolvedBytes = 256 << 20 // what `kac resolve` prints
 )
 
+// LargeFilesHint says what to do about an input, or user data, that is too large.
+const LargeFilesHint = "put large files in an image of your own, or fetch them at boot"
+
 var (
 	ErrInputBytes = fmt.Errorf("the input is over the limit of %d MiB", InputBytes>>20)
 	ErrFileBytes  = fmt.Errorf("the file is over the limit of %d MiB", FileBytes>>20)

@@ -41,6 +41,7 @@ func Stream[T any](documents ...T) (string, error) {
 func ASCII(document map[string]any) (string, error) {
 	text, err := encode(document, manyQuotes)
 	var ascii strings.Builder
+	ascii.Grow(len(text))
 	for _, r := range strings.ReplaceAll(text, aws.DynamicReference, `{\x7b`+aws.DynamicReference[2:]) {
 		if r > unicode.MaxASCII {
 			fmt.Fprintf(&ascii, `\U%08x`, r)

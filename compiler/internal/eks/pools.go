@@ -171,7 +171,8 @@ func (c *cluster) planNodeRole(r *role.Role, pool *plan.Pool) {
 	}
 	arns = sorted.Set(arns)
 	if len(arns) > iam.MostManagedPolicies && len(identity.ManagedPolicyARNs) <= iam.MostManagedPolicies {
-		c.report.Errorf(r.At("iam", "managedPolicyARNs"), "a role takes %d managed policies, and with those that EKS needs this one would have %d", iam.MostManagedPolicies, len(arns))
+		c.report.Errorf(r.At("iam", "managedPolicyARNs"), "a role takes %d managed policies, and with those that EKS needs this one would have %d", iam.MostManagedPolicies, len(arns)).
+			WithMost(iam.ManagedPolicyShares(r.Origins, []string{"iam"}, arns))
 	}
 	identity.ManagedPolicyARNs = arns
 	if !pool.EKS.Managed {

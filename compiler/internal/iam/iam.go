@@ -59,7 +59,7 @@ func Policy(report *check.Report, from role.Origins, s spec.Permissions, fields 
 	}
 	if len(policy.ManagedPolicyARNs) > MostManagedPolicies {
 		report.Errorf(at("managedPolicyARNs"), "a role takes %d managed policies, and this one would have %d", MostManagedPolicies, len(policy.ManagedPolicyARNs)).
-			WithMost(managedPolicyShares(from, fields, policy.ManagedPolicyARNs))
+			WithMost(ManagedPolicyShares(from, fields, policy.ManagedPolicyARNs))
 	}
 	for _, arn := range policy.ManagedPolicyARNs {
 		report.CheckOwnARN(at("managedPolicyARNs"), arn)
@@ -73,8 +73,8 @@ func Policy(report *check.Report, from role.Origins, s spec.Permissions, fields 
 	return policy
 }
 
-// managedPolicyShares finds the list that each policy is in, since those of plugins add to the user's.
-func managedPolicyShares(from role.Origins, fields, arns []string) (shares []diag.Share) {
+// ManagedPolicyShares finds the list that each policy is in, since those of plugins add to the user's.
+func ManagedPolicyShares(from role.Origins, fields, arns []string) (shares []diag.Share) {
 	data := from.Input.Data()
 	for _, arn := range arns {
 		share := diag.Share{Name: path.Base(arn), Size: 1}

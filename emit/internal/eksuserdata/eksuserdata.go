@@ -13,6 +13,7 @@ import (
 	"github.com/kac-project/kac/emit/cloudconfig"
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/spec"
 	"github.com/kac-project/kac/internal/tomltext"
@@ -21,6 +22,9 @@ import (
 
 // deployTimeBytes is left for the cluster's address and CA certificate, whether kac or EKS puts them in.
 const deployTimeBytes = 2560
+
+// hopelessBytes of files are refused unwritten: their exact size in YAML helps nobody, and takes many times their memory to find.
+const hopelessBytes = 1 << 20
 
 // mimeBoundary cannot start a line of either part: in YAML that kac writes, users' text is indented.
 const mimeBoundary = "kac-part"
@@ -35,6 +39,9 @@ type writer struct {
 
 // Render returns a MIME document for nodeadm and cloud-init, or TOML for Bottlerocket.
 func Render(role string, node plan.EKSNode, report *diag.List) plan.Value {
+	if size := fileBytes(node); size > hopelessBytes {
+		return refuse(role, node, "at least "+diag.Bytes(size), report)
+	}
 	// The marker is a digest of all that is written, so no user's text holds it.
 	written, _ := json.Marshal(node)
 	w := &writer{marker: fmt.Sprintf("kac%x", sha256.Sum256(written)), report: report}
@@ -44,12 +51,26 @@ func Render(role string, node plan.EKSNode, report *diag.List) plan.Value {
 	}
 	data, size := w.fillIn(write(node))
 	if size > aws.MostUserDataBytes-deployTimeBytes {
-		report.Errorf(node.LargestAt, "EC2 takes %d bytes of user data, of which the cluster's address and certificate need %d, and the rest of %s has %d",
-			aws.MostUserDataBytes, deployTimeBytes, role, size).
-			WithLargest(node.Shares()).WithHint("put large files in an image of your own, or fetch them at boot")
-		return plan.Text("too large") // so that the check of the template's sizes does not report it again
+		return refuse(role, node, strconv.Itoa(size), report)
 	}
 	return data
+}
+
+// fileBytes returns the size of the files that cloud-init is to write.
+func fileBytes(node plan.EKSNode) (size int) {
+	if node.Settings == nil {
+		for _, file := range node.Config.Files {
+			size += len(file.Contents)
+		}
+	}
+	return size
+}
+
+func refuse(role string, node plan.EKSNode, size string, report *diag.List) plan.Value {
+	report.Errorf(node.LargestAt, "EC2 takes %d bytes of user data, of which the cluster's address and certificate need %d, and the rest of %s has %s",
+		aws.MostUserDataBytes, deployTimeBytes, role, size).
+		WithLargest(node.Shares()).WithHint(limit.LargeFilesHint)
+	return plan.Text("too large") // so that the check of the template's sizes does not report it again
 }
 
 func (w *writer) mime(node plan.EKSNode) string {

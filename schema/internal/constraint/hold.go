@@ -1,6 +1,7 @@
 package constraint
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -196,6 +197,9 @@ func (h *holder) elements(c cue.Value, written *tree.Node, used any, at diag.Pat
 func (h *holder) value(c cue.Value, value any, at, from diag.Path) {
 	if h.InSight.Below(at[:len(at)-1]...)[at[len(at)-1]] != nil && !h.showing {
 		c = withoutYielding(c)
+	}
+	if c.IncompleteKind() == cue.TopKind && fmt.Sprint(c) == "_" {
+		return // An open struct gives this for every field. It takes any value, and a role with its files is slow to spell.
 	}
 	both := c.FillPath(cue.Path{}, syntaxOf(value))
 	err := both.Validate()

@@ -10,9 +10,6 @@ import (
 	"github.com/kac-project/kac/schema/internal/tree"
 )
 
-// Hint says what to do about an input that is too large.
-const Hint = "put large files in an image of your own, or fetch them at boot"
-
 func (s *Scales) verdict() (faults diag.List) {
 	switch {
 	case s.over:
@@ -20,7 +17,7 @@ func (s *Scales) verdict() (faults diag.List) {
 	case s.size > limit.ClusterBytes:
 		at, shares := s.heaviest()
 		faults.Errorf(at, "the cluster expands to at least %s, over the limit of %s", diag.Bytes(s.size), diag.Bytes(limit.ClusterBytes)).
-			WithLargest(shares).WithHint("a text or a file counts each time that it is used; " + Hint)
+			WithLargest(shares).WithHint("a text or a file counts each time that it is used; " + limit.LargeFilesHint)
 	case s.Total() > limit.RepeatedBytes:
 		most := slices.MaxFunc(s.copies, func(a, b copies) int { return cmp.Or(cmp.Compare(a.total, b.total), slices.Compare(b.at, a.at)) })
 		faults.Errorf(most.at, "with a copy for each pool and host, the cluster expands past the limit of %s", diag.Bytes(limit.RepeatedBytes)).
