@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -61,7 +62,11 @@ func init() {
 
 func main() {
 	collectSeldom()
-	os.Exit(run(console{os.Stdout, os.Stderr}, os.Args[1:]))
+	code, err := limit.UnderCap(func(stderr *os.File) int { return run(console{os.Stdout, stderr}, os.Args[1:]) })
+	if err != nil {
+		code = exitStatus(console{os.Stdout, os.Stderr}, "kac", err)
+	}
+	os.Exit(code)
 }
 
 func run(c console, args []string) int {
