@@ -35,7 +35,7 @@ func UnderCap(program func(stderr *os.File) int) (int, error) {
 		return 0, err
 	}
 	if crash.Len() > 0 && regexp.MustCompile("out of memory|cannot allocate memory|pthread_create failed").MatchString(crash.String()) {
-		return 0, fmt.Errorf("the input needs more than the memory limit of %d MiB that `ulimit -v` sets; raise that, or %s", allowed.Cur>>20, LargeFilesHint)
+		return 0, fmt.Errorf("the input needs more than the memory limit of %d MiB that `ulimit -v` sets; raise it, or make the input smaller", allowed.Cur>>20)
 	}
 	_, _ = os.Stderr.WriteString(crash.String())
 	if status := second.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
