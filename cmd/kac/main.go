@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"github.com/kac-project/kac/internal/limit"
 	"github.com/kac-project/kac/internal/text"
 )
 
@@ -22,6 +25,7 @@ const (
 	exitUsage       exitCode = 2
 	exitDifferences exitCode = 3
 	exitDestructive exitCode = 4
+	exitClosedPipe  exitCode = 141 // what a shell reports of a program that SIGPIPE has ended
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -58,13 +62,22 @@ func init() {
 
 func main() {
 	collectSeldom()
-	os.Exit(run(console{os.Stdout, os.Stderr}, os.Args[1:]))
+	code, err := limit.UnderCap(func(stderr *os.File) int { return run(console{os.Stdout, stderr}, os.Args[1:]) })
+	if err != nil {
+		code = exitStatus(console{os.Stdout, os.Stderr}, "kac", err)
+	}
+	os.Exit(code)
 }
 
 func run(c console, args []string) int {
+	// The signal would end a command between two of its steps, with a folder locked and files staged.
+	signal.Ignore(syscall.SIGPIPE)
 	output := &watchedOutput{to: c.stdout}
 	name, err := dispatch(console{output, c.stderr}, args)
 	code := exitStatus(c, name, err)
+	if errors.Is(errors.Join(output.lost, err), syscall.EPIPE) {
+		return int(exitClosedPipe)
+	}
 	if output.lost != nil {
 		c.warn("%s: cannot write to standard output: %v\n", name, output.lost)
 		return int(exitFailure)
