@@ -90,7 +90,7 @@ func (s *stack) mergeField(at diag.Path, target cfn.Object, name string, patch a
 	at = at.Field(name)
 	fields, isObject := patch.(cfn.Object)
 	switch {
-	case alike(patch, cfn.Ref("AWS::NoValue")): // Left in, it would look like a change to kac diff and the guards.
+	case cfnschema.IsNoValue(patch): // Left in, it would look like a change to kac diff and the guards.
 		delete(target, name)
 	case patch == nil && target[name] == nil:
 		s.report.Errorf(at, "null removes a property, and the resource has none of this name").Suggest(name, sorted.Keys(target))

@@ -64,7 +64,7 @@ func deployed(value any) any {
 	case cfn.Object:
 		object := cfn.Object{}
 		for name, field := range value {
-			if !isNoValue(field) {
+			if !IsNoValue(field) {
 				object[name] = deployed(field)
 			}
 		}
@@ -72,7 +72,7 @@ func deployed(value any) any {
 	case cfn.List:
 		list := cfn.List{}
 		for _, element := range value {
-			if !isNoValue(element) {
+			if !IsNoValue(element) {
 				list = append(list, deployed(element))
 			}
 		}

@@ -39,7 +39,7 @@ func alike(a, b any) bool {
 	case !wasObject || !isObject:
 		return equal(a, b)
 	case IsFunction(known):
-		return IsFunction(object) && isNoValue(a) == isNoValue(b)
+		return IsFunction(object) && IsNoValue(a) == IsNoValue(b)
 	}
 	return maps.EqualFunc(known, object, alike)
 }

@@ -94,7 +94,7 @@ func (keys uniqueKeys) Validate(ctx jsonschema.ValidationContext, value any) err
 func repeats(list cfn.List, keys []string) map[int]int {
 	first, repeated := map[string]int{}, map[int]int{}
 	for i, element := range list {
-		if isNoValue(element) {
+		if IsNoValue(element) {
 			continue
 		}
 		if object, ok := element.(cfn.Object); ok && keys != nil && !IsFunction(object) {

@@ -33,7 +33,8 @@ func undecided(value any) bool {
 	return value == nil
 }
 
-func isNoValue(value any) bool {
+// IsNoValue reports whether a value is the function that stands for none.
+func IsNoValue(value any) bool {
 	object, _ := value.(cfn.Object)
 	return len(object) == 1 && object["Ref"] == "AWS::NoValue"
 }
@@ -61,16 +62,16 @@ func (n *node) convert(value any) any {
 	switch value := value.(type) {
 	case cfn.Object:
 		for _, property := range value {
-			if isNoValue(property) {
+			if IsNoValue(property) {
 				given := maps.Clone(value)
-				maps.DeleteFunc(given, func(_ string, property any) bool { return isNoValue(property) })
+				maps.DeleteFunc(given, func(_ string, property any) bool { return IsNoValue(property) })
 				return given
 			}
 		}
 		return value
 	case cfn.List:
-		if slices.ContainsFunc(value, isNoValue) {
-			value = slices.DeleteFunc(slices.Clone(value), isNoValue)
+		if slices.ContainsFunc(value, IsNoValue) {
+			value = slices.DeleteFunc(slices.Clone(value), IsNoValue)
 		}
 		if n.UniqueItems && len(value) > 1 {
 			return asText(value)
