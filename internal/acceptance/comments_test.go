@@ -1,8 +1,9 @@
 package acceptance
 
 import (
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,15 +16,19 @@ import (
 func TestGoldenUserDataHoldsNoComment(t *testing.T) {
 	var comments []string
 	line := regexp.MustCompile(`(?m)^ *(# .{12,})$`)
-	sources, _ := filepath.Glob(root + "/internal/scripts/*/*")
-	for _, name := range append(sources, root+"/internal/scripts/stub.sh") {
-		source, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
+	sources := os.DirFS(root + "/internal/scripts")
+	err := fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Ext(name) == ".go" {
+			return err
 		}
+		source, err := fs.ReadFile(sources, name)
 		for _, match := range line.FindAllStringSubmatch(string(source), -1) {
 			comments = append(comments, match[1])
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 	if len(comments) < 50 {
 		t.Fatalf("found only %q", comments)
