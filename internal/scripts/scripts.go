@@ -65,8 +65,7 @@ func withoutComments(source string) string {
 func GuestApplier() string {
 	const start = "main\n"
 	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
-	rename := strings.NewReplacer("\ntake_lock()", "\nunchecked_take_lock()", "\napply_crds()", "\nunchecked_apply_crds()")
-	return rename.Replace(strings.TrimSuffix(Read(applierFile), start)) + guest + start
+	return strings.TrimSuffix(Read(applierFile), start) + guest + start
 }
 
 // Assign returns a line that sets a variable to exactly the value, in bash.

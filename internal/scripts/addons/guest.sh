@@ -34,17 +34,13 @@ spare_owners() {
   return "$verdict"
 }
 
-# These two put a check before those of apply.sh, which GuestApplier renames.
-take_lock() {
-  inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted" || exit 1
-  unchecked_take_lock
+may_start() {
+  inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted"
 }
 
-# A chart's CRDs are known only once it is rendered. Helm itself takes over none of its other objects.
-apply_crds() {
-  local lines=''
-  if grep -q kind "$work/crds"; then
-    lines=$(objects "$work/crds" | sed "s|^\([^/]*\)/\([^/]*\)/\([^/]*\)/.*|own $1 $2 \1 \2 \3|; s| CustomResourceDefinition | CustomResourceDefinition.apiextensions.k8s.io |; s|  | default |") || return
-  fi
-  spare_owners "$lines" && unchecked_apply_crds "$@"
+# may_apply_crds ADDON FATE: a chart's CRDs are known only once it is rendered. Helm itself takes over none of its other objects.
+may_apply_crds() {
+  local lines
+  lines=$(objects "$work/crds" | sed "s|^\([^/]*\)/\([^/]*\)/\([^/]*\)/.*|own $1 $2 \1 \2 \3|; s| CustomResourceDefinition | CustomResourceDefinition.apiextensions.k8s.io |; s|  | default |") || return
+  spare_owners "$lines"
 }

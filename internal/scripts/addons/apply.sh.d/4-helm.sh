@@ -68,6 +68,7 @@ render_crds() {
 apply_crds() {
   local names name lines='' awaited=(customresourcedefinitions)
   grep -q kind "$work/crds" || return 0
+  may_apply_crds "$1" "$2" || return
   names=$(objects "$work/crds" | sed -n 's|^CustomResourceDefinition/[^/]*/\([^/]*\)/.*|\1|p') || return
   for name in $names; do
     lines+="own $1 $2 CustomResourceDefinition.apiextensions.k8s.io default $name$NL"

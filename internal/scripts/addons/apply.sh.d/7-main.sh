@@ -19,12 +19,17 @@ mark_ready() {
   write_state ready yes
 }
 
+# In a cluster that another tool owns, guest.sh replaces these two.
+may_start() { :; }
+may_apply_crds() { :; }
+
 main() {
   local fields
   folder=$(dirname "${BASH_SOURCE[0]}") me=$HOSTNAME-$$-$RANDOM failed=''
   list=$NL$(cat "$folder/list")$NL && work=$(mktemp -d "${TMPDIR:-/tmp}/kac-addons.XXXXXXXX") || exit 1
   wanted=$(grep '^own ' <<<"$list") used=$(grep '^used ' <<<"$list")
   trap 'rm -rf "$work"' EXIT
+  may_start || exit 1
   take_lock
   keep_lock </dev/null &>/dev/null &
   trap 'kill $! 2>/dev/null; write_state holder nobody; rm -rf "$work"' EXIT

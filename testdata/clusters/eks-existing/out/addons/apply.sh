@@ -44,7 +44,7 @@ leave_if_moved() {
     exit 75
   fi
 }
-unchecked_take_lock() {
+take_lock() {
   local lock waited
   lock=$(read_lock) || exit 1
   if [[ -z $lock ]]; then
@@ -159,9 +159,10 @@ render_crds() {
   server=$(kube get --raw /version) && [[ $server =~ $pattern ]] &&
     helm template "$1" "$work/chart/${3##*/}" --include-crds --kube-version "${BASH_REMATCH[1]}" --namespace "$2" --values "$work/file" >"$work/crds"
 }
-unchecked_apply_crds() {
+apply_crds() {
   local names name lines='' awaited=(customresourcedefinitions)
   grep -q kind "$work/crds" || return 0
+  may_apply_crds "$1" "$2" || return
   names=$(objects "$work/crds" | sed -n 's|^CustomResourceDefinition/[^/]*/\([^/]*\)/.*|\1|p') || return
   for name in $names; do
     lines+="own $1 $2 CustomResourceDefinition.apiextensions.k8s.io default $name$NL"
@@ -307,12 +308,15 @@ mark_ready() {
   done
   write_state ready yes
 }
+may_start() { :; }
+may_apply_crds() { :; }
 main() {
   local fields
   folder=$(dirname "${BASH_SOURCE[0]}") me=$HOSTNAME-$$-$RANDOM failed=''
   list=$NL$(cat "$folder/list")$NL && work=$(mktemp -d "${TMPDIR:-/tmp}/kac-addons.XXXXXXXX") || exit 1
   wanted=$(grep '^own ' <<<"$list") used=$(grep '^used ' <<<"$list")
   trap 'rm -rf "$work"' EXIT
+  may_start || exit 1
   take_lock
   keep_lock </dev/null &>/dev/null &
   trap 'kill $! 2>/dev/null; write_state holder nobody; rm -rf "$work"' EXIT
@@ -356,15 +360,12 @@ spare_owners() {
   done 4<<<"$1"
   return "$verdict"
 }
-take_lock() {
-  inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted" || exit 1
-  unchecked_take_lock
+may_start() {
+  inventory=$(read_state '{.data.inventory}') && spare_owners "$wanted"
 }
-apply_crds() {
-  local lines=''
-  if grep -q kind "$work/crds"; then
-    lines=$(objects "$work/crds" | sed "s|^\([^/]*\)/\([^/]*\)/\([^/]*\)/.*|own $1 $2 \1 \2 \3|; s| CustomResourceDefinition | CustomResourceDefinition.apiextensions.k8s.io |; s|  | default |") || return
-  fi
-  spare_owners "$lines" && unchecked_apply_crds "$@"
+may_apply_crds() {
+  local lines
+  lines=$(objects "$work/crds" | sed "s|^\([^/]*\)/\([^/]*\)/\([^/]*\)/.*|own $1 $2 \1 \2 \3|; s| CustomResourceDefinition | CustomResourceDefinition.apiextensions.k8s.io |; s|  | default |") || return
+  spare_owners "$lines"
 }
 main

@@ -162,6 +162,7 @@ render_crds() {
 apply_crds() {
   local names name lines='' awaited=(customresourcedefinitions)
   grep -q kind "$work/crds" || return 0
+  may_apply_crds "$1" "$2" || return
   names=$(objects "$work/crds" | sed -n 's|^CustomResourceDefinition/[^/]*/\([^/]*\)/.*|\1|p') || return
   for name in $names; do
     lines+="own $1 $2 CustomResourceDefinition.apiextensions.k8s.io default $name$NL"
@@ -307,12 +308,15 @@ mark_ready() {
   done
   write_state ready yes
 }
+may_start() { :; }
+may_apply_crds() { :; }
 main() {
   local fields
   folder=$(dirname "${BASH_SOURCE[0]}") me=$HOSTNAME-$$-$RANDOM failed=''
   list=$NL$(cat "$folder/list")$NL && work=$(mktemp -d "${TMPDIR:-/tmp}/kac-addons.XXXXXXXX") || exit 1
   wanted=$(grep '^own ' <<<"$list") used=$(grep '^used ' <<<"$list")
   trap 'rm -rf "$work"' EXIT
+  may_start || exit 1
   take_lock
   keep_lock </dev/null &>/dev/null &
   trap 'kill $! 2>/dev/null; write_state holder nobody; rm -rf "$work"' EXIT
