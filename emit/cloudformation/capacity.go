@@ -38,13 +38,13 @@ func (s *stack) capacity(group *plan.Group, data cfn.Object) {
 // efaInterfaces returns the primary interface with a group's adapters. Those on further cards carry no IP traffic, so
 // they take no addresses and need no routes.
 func (s *stack) efaInterfaces(group *plan.Group, primary cfn.Object) cfn.List {
-	if group.EFACards == nil {
+	if group.EFA == nil {
 		return cfn.List{primary}
 	}
 	s.efaFirewall(group)
 	primary["NetworkCardIndex"] = 0
 	interfaces := cfn.List{primary}
-	for _, card := range group.EFACards {
+	for _, card := range group.EFA.Cards {
 		if card == 0 {
 			primary["InterfaceType"] = "efa"
 			continue
@@ -59,8 +59,8 @@ func (s *stack) efaInterfaces(group *plan.Group, primary cfn.Object) cfn.List {
 
 // efaFirewall keeps the rules out of the group, which cannot name itself.
 func (s *stack) efaFirewall(group *plan.Group) {
-	firewall := group.EFAFirewall
-	s.securityGroup(*firewall, nil)
+	firewall := group.EFA.Firewall
+	s.securityGroup(firewall, nil)
 	for direction, peer := range map[string]string{"Ingress": fromGroup, "Egress": toGroup} {
 		properties := s.rule(firewall.Rules[0], peer)
 		properties["GroupId"] = cfn.Ref(securityGroupID(firewall.Name))

@@ -128,7 +128,7 @@ func (s *stack) nodegroupLaunchData(pool *plan.Pool) cfn.Object {
 	data["UserData"] = s.eksUserData(pool)
 	// EKS owns the Auto Scaling group, so this is the only way for tags to reach the machines.
 	data["TagSpecifications"] = append(tagSpecifications(pool.InstanceTags, "instance", "volume"), tagSpecifications(pool.LaunchTags, "network-interface")...)
-	if groups := s.values(pool.SecurityGroups); pool.PublicIP || pool.EFACards != nil {
+	if groups := s.values(pool.SecurityGroups); pool.PublicIP || pool.EFA != nil {
 		data["NetworkInterfaces"] = s.efaInterfaces(&pool.Group, cfn.Object{"DeviceIndex": 0, "Groups": groups, "AssociatePublicIpAddress": pool.PublicIP, "DeleteOnTermination": true})
 	} else {
 		data["SecurityGroupIds"] = groups

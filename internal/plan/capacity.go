@@ -2,12 +2,17 @@ package plan
 
 // Capacity is where in EC2 a group's machines run, and how they are wired.
 type Capacity struct {
-	// EFACards are the network cards that get an Elastic Fabric Adapter, in order.
-	EFACards []int
-	// EFAFirewall is the group in which the adapters reach each other. Its one rule holds in both directions.
-	EFAFirewall *SecurityGroup
+	EFA         *EFA
 	Placement   *Placement
 	Reservation *Reservation
+}
+
+// EFA is a group's Elastic Fabric Adapters.
+type EFA struct {
+	// Cards are the network cards that get one, in order.
+	Cards []int
+	// Firewall is the group in which they reach each other. Its one rule holds in both directions.
+	Firewall SecurityGroup
 }
 
 // Placement is an existing placement group, or else a new one in the group's stack.

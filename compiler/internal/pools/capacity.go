@@ -80,8 +80,9 @@ func (c capacity) planEFA() {
 	if shared == nil {
 		return
 	}
+	pool.EFA = &plan.EFA{}
 	for i := range shared.EFAs {
-		pool.EFACards = append(pool.EFACards, shared.FirstEFACard+i)
+		pool.EFA.Cards = append(pool.EFA.Cards, shared.FirstEFACard+i)
 	}
 	// From AssociatePublicIpAddress in EC2's API reference.
 	if interfaces := shared.FirstEFACard + shared.EFAs; interfaces > 1 && pool.PublicIP {
@@ -94,7 +95,7 @@ func (c capacity) planEFA() {
 	// An EFA's traffic has no addresses that a range could match, so the rule names the group itself.
 	own := plan.Ref(plan.KindSecurityGroup, efaGroup)
 	pool.SecurityGroups = append(pool.SecurityGroups, own)
-	pool.EFAFirewall = &plan.SecurityGroup{
+	pool.EFA.Firewall = plan.SecurityGroup{
 		Name: efaGroup, Description: "The Elastic Fabric Adapters of " + c.role.Name,
 		Rules: []plan.Rule{{Protocol: "all", Group: own, Reason: "The adapters reach each other"}},
 	}
