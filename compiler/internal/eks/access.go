@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/kac-project/kac/compiler/internal/check"
-	"github.com/kac-project/kac/compiler/internal/role"
+	"github.com/kac-project/kac/compiler/internal/karpenter"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -70,11 +70,7 @@ func (c *cluster) planAccessEntries() {
 	// An existing role may serve many pools, so its entry stands beside the cluster.
 	for _, name := range sorted.Keys(c.spec.NodePools) {
 		pool := c.spec.NodePools[name]
-		own := pool.IAM
-		at, arn := diag.At("nodePools", name, "iam", "roleARN"), own.RoleARN
-		if own.RoleARN == "" && own.InstanceProfileARN == "" {
-			at, arn = diag.At("machines", "iam", "roleARN"), c.spec.Machines.IAM.RoleARN
-		}
+		at, arn := c.existingNodeRole(diag.At("nodePools", name), pool.IAM)
 		switch {
 		case arn == "":
 		case isManaged(pool):
@@ -84,11 +80,18 @@ func (c *cluster) planAccessEntries() {
 		}
 	}
 	if k := c.spec.Addons.Karpenter; k.On() {
-		r := karpenterRole(role.Inherit(c.spec, nil), k)
-		if at, arn := r.At("iam", "roleARN"), r.IAM.RoleARN; arn != "" && use(at, arn, selfManaged) {
+		if at, arn := c.existingNodeRole(karpenter.Field("nodes"), k.Nodes.IAM); arn != "" && use(at, arn, selfManaged) {
 			e.AccessEntries = append(e.AccessEntries, plan.AccessEntry{At: at, Principal: arn, Node: true})
 		}
 	}
+}
+
+// existingNodeRole returns the role that the machines at `at` name or inherit, and where it is set. It is empty if kac makes one.
+func (c *cluster) existingNodeRole(at diag.Path, iam spec.MachineIAM) (diag.Path, spec.ID) {
+	if iam.RoleARN == "" && iam.InstanceProfileARN == "" {
+		at, iam = diag.At("machines"), c.spec.Machines.IAM
+	}
+	return at.Field("iam", "roleARN"), iam.RoleARN
 }
 
 func (c *cluster) accessPolicyARN(name string) string {
