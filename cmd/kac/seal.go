@@ -156,7 +156,10 @@ func awaitsUnseal(dir string, p *plan.Plan, writes bool) error {
 	if _, err := os.Stat(sign); errors.Is(err, fs.ErrNotExist) && isSealed(dir) {
 		return fmt.Errorf("the cluster's keys are in %s; run `kac credentials unseal`, or delete that file to start a new cluster", sealed.Path(dir))
 	}
-	if advice, stale := sealed.Advice(dir); stale && writes {
+	if !writes {
+		return nil
+	}
+	if advice, stale := sealed.Advice(dir); stale {
 		return fmt.Errorf("nothing was changed, as %s first", advice)
 	}
 	return nil
