@@ -39,6 +39,11 @@ func Parse(data []byte) ([]Stack, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseText(source)
+}
+
+// ParseText is Parse for a file that is decoded already.
+func ParseText(source string) ([]Stack, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the file is empty; " + advice)
 	}

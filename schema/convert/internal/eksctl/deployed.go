@@ -39,14 +39,14 @@ func (d *Deployed) Read(data []byte) (isStacks bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if limit.TooManySeparators(decoded) {
-		return false, limit.ErrSeparators
-	}
 	var kinds struct{ Subnets, Vpcs json.RawMessage }
 	if json.Unmarshal([]byte(decoded), &kinds) != nil || kinds.Subnets == nil && kinds.Vpcs == nil {
-		stacks, err := stackoutputs.Parse(data)
+		stacks, err := stackoutputs.ParseText(decoded)
 		d.stacks = append(d.stacks, stacks...)
 		return true, err
+	}
+	if limit.TooManySeparators(decoded) {
+		return false, limit.ErrSeparators
 	}
 	var answer struct {
 		Subnets []describedSubnet
