@@ -175,6 +175,8 @@ var removalRows = rows{
 		Calls: calls{writes("inventory", "own a"+sharedCRD), "* delete CustomResourceDefinition*/d *"}},
 	{Name: "an account that pods still use", Files: list("used ServiceAccount ns sa"), Answers: answers{inventory(ownAccount, ownRole), live("sa", "noon,ns,, kac-roles@noon;")},
 		Calls: calls{"* annotate ServiceAccount/sa * eks.amazonaws.com/role-arn-", writes("inventory", ownAccount+";")}, Never: calls{anyDelete}},
+	{Name: "a node class is not waited for", Answers: answers{inventory("own a remove EC2NodeClass.karpenter.k8s.aws default gpu"), live("gpu", byKac)},
+		Calls: calls{"kubectl * delete EC2NodeClass.karpenter.k8s.aws/gpu --ignore-not-found --wait=false"}},
 	{Name: "a role leaves its account", Answers: answers{inventory(ownRole), live("sa", byOthers)}, Calls: calls{"* annotate ServiceAccount/sa --namespace ns eks.amazonaws.com/role-arn-"}, Never: calls{anyDelete}},
 	{Name: "a role whose account is gone", Answers: answers{inventory(ownRole)}, Never: calls{"* annotate *"}},
 

@@ -75,7 +75,7 @@ list_kind() {
   case $1 in
     access-entry)
       [ "$(cluster_says .accessConfig.authenticationMode)" != CONFIG_MAP ] ||
-        die "nothing was changed: the cluster takes no access entries, which people and pools with managed: false need. Its owner must set the authentication mode API_AND_CONFIG_MAP"
+        die "nothing was changed: the cluster takes no access entries, which people need, and pools with managed: false or a roleName. Its owner must set the authentication mode API_AND_CONFIG_MAP"
       call eks list-access-entries --cluster-name "$cluster" | jq -r '.accessEntries[]'
       ;;
     add-on) call eks list-addons --cluster-name "$cluster" | jq -r '.addons[]' ;;

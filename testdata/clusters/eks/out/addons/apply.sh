@@ -206,6 +206,8 @@ remove() {
       if [[ -z $created ]] || { [[ -z $home ]] && is_wanted_elsewhere "$3" "$5"; }; then return; fi
       if [[ -n $release && "$2 $release" != "data $1" ]] || { [[ $2 != data && -n $managers ]] && ! kac_manages; }; then
         echo "$3 $5 stays, as it has another owner"
+      elif [[ $3 == EC2NodeClass.karpenter.k8s.aws ]]; then
+        kube delete "$3/$5" --ignore-not-found --wait=false
       else
         kube delete "$3/$5" --namespace "$4" --ignore-not-found --timeout 60s
       fi
