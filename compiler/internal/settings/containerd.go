@@ -29,6 +29,7 @@ func checkContainerd(report *diag.List, n Node) (systemd *setting) {
 		return &setting{text: "true"}
 	}
 	p := newProgram(report, "containerd", release{product: "containerd", version: spec.Version(cmp.Or(n.ContainerdVersion, "2.0")), names: containerdTable})
+	p.hasDropins = n.ContainerdDropins || n.Containerd["imports"] != nil
 	at := n.At.Below("containerd", "config")
 	p.setting = config{p, at, true}.read("containerd", n.Containerd, nil)
 	p.want(matching("a plugin's whole name, such as "+criPlugin, `.*\..*`), "disabled_plugins", "required_plugins")

@@ -27,6 +27,8 @@ type Node struct {
 	Gates   map[string]bool
 	GatesAt Place
 
+	// ContainerdDropins says that the role has files in the folder that containerd imports by default.
+	ContainerdDropins bool
 	// ContainerdVersion is empty where the image decides it.
 	ContainerdVersion string
 	// InstanceTypes is empty for existing hosts.
@@ -40,6 +42,9 @@ func NodeOf(r *role.Role, image Image) Node {
 	n := Node{Version: r.Version, Kubelet: r.Kubelet, Containerd: r.Containerd.Config, At: r.At, Image: image, InstanceTypes: r.InstanceTypes}
 	if len(n.InstanceTypes) == 0 {
 		n.InstanceTypes = []string{r.InstanceType}
+	}
+	for name := range r.Files {
+		n.ContainerdDropins = n.ContainerdDropins || software.Within(name, "/etc/containerd/conf.d")
 	}
 	folder, mount := cmp.Or(r.Kubelet.Flags["root-dir"], "/var/lib/kubelet"), ""
 	n.KubeletDiskGiB = r.RootVolume.SizeGiB
@@ -63,6 +68,7 @@ func CheckNode(report *diag.List, n Node) {
 	k.setting = config{program: k.program, at: n.At.Below("kubelet", "config")}.read("KubeletConfiguration", n.Kubelet.Config, n.Image.kubeletConfig(n))
 	k.readFlags("kubelet", n.Kubelet.Flags, n.At.Below("kubelet", "flags"))
 	k.checkOwnFlags()
+	k.hasDropins = n.Kubelet.Flags["config-dir"] != ""
 	// Most roles have only the flag of the cloud controller, and need none of the rules below.
 	setsField := func(flag string) bool { return k.release.facts("kubelet."+FlagName(flag)).value("field") != "" }
 	if len(n.Kubelet.Config)+len(n.Kubelet.FeatureGates)+len(n.Gates)+len(n.Containerd) == 0 && !slices.ContainsFunc(sorted.Keys(n.Kubelet.Flags), setsField) {

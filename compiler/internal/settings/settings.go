@@ -120,6 +120,8 @@ type program struct {
 	gates   *setting
 	// earlier is the faults from before this check. A field that one of them refuses gets no second message.
 	earlier diag.List
+	// hasDropins says that the program merges in files that kac does not read, and which may settle a conflict.
+	hasDropins bool
 }
 
 func newProgram(report *diag.List, title string, r release) *program {
@@ -134,6 +136,9 @@ func (p *program) refuse(c conflict, format string, args ...any) *diag.Diagnosti
 	d := &diag.Diagnostic{Severity: diag.Error, Message: fmt.Sprintf(format, args...)}
 	if slices.ContainsFunc(c, func(s *setting) bool { return s != nil && s.malformed }) {
 		return d
+	}
+	if p.hasDropins && len(c) > 1 {
+		d.Severity = diag.Warning
 	}
 	for _, s := range c {
 		switch {

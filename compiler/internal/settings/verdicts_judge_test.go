@@ -114,7 +114,7 @@ var subjects = map[string]subject{
 	"kubelet": {
 		product: "kubernetes", flags: "kubelet", fields: map[string]string{"KubeletConfiguration": ""},
 		unjudged: "version feature-gates node-labels register-with-taints registerWithTaints apiVersion kind cgroup-driver cgroupDriver sync-frequency syncFrequency " +
-			"cloud-provider exit-on-lock-contention configMapAndSecretChangeDetectionStrategy fail-cgroupv1 failCgroupV1 singleProcessOOMKill",
+			"cloud-provider config-dir exit-on-lock-contention configMapAndSecretChangeDetectionStrategy fail-cgroupv1 failCgroupV1 singleProcessOOMKill",
 		kac: func(report *diag.List, version spec.Version, t trial) {
 			CheckNode(report, Node{Version: version, Kubelet: spec.Kubelet{Flags: t.Flags, Config: t.Config, FeatureGates: t.Gates}, At: anywhere, InstanceTypes: []string{"m6i.xlarge"}})
 		},
