@@ -64,6 +64,8 @@ func TestAnEKSClusterWithNoWayOut(t *testing.T) {
 		eks     = noNAT + `eks: {}, kubernetes: version: "1.36", nodePools: a: {min: 1, max: 3}` + "\n"
 		mirror  = `machines: registryMirrors: "_default": ["https://registry.example.com"]` + "\n"
 		private = "eks.privateAccess: " + nodesClosed + "no private endpoint of the API server"
+
+		chartImages = "warning: addons.metricsServer: " + nodesClosed + "the images of the chart metrics-server need a mirror of registry.k8s.io"
 	)
 	checkRules(t,
 		rule{eks, "warning: network.nat: " + nodesClosed + "no endpoint for ec2, ecr.api, ecr.dkr"},
@@ -72,9 +74,54 @@ func TestAnEKSClusterWithNoWayOut(t *testing.T) {
 		rule{eks + corporateWeb + `eks: privateAccess: false`},
 		rule{eks + corporateWeb + `eks: fargateProfiles: a: selectors: [{namespace: "a"}]`, "warning: network.nat: " + nodesClosed + "no endpoint for ecr.api, ecr.dkr, sts"},
 		// The pipeline fetches the chart, and the nodes its images.
-		rule{eks + linked + `addons: metricsServer: {}`, "warning: addons.metricsServer: " + nodesClosed + "no mirror of the images of the chart metrics-server"},
+		rule{eks + linked + `addons: metricsServer: {}`, chartImages},
+		rule{eks + linked + `addons: metricsServer: values: replicas: 1`, chartImages},
+		rule{eks + linked + `addons: metricsServer: {}, machines: registryMirrors: "docker.io": ["https://registry.example.com"]`, chartImages},
+		rule{eks + linked + `addons: metricsServer: {}, machines: registryMirrors: "registry.k8s.io": ["https://registry.example.com"]`},
+		// Fargate takes no mirror, but runs only some namespaces, and no DaemonSet.
+		rule{eks + linked + mirror + `addons: metricsServer: {}, eks: fargateProfiles: a: selectors: [{namespace: "batch"}]`},
+		rule{eks + linked + mirror + `addons: metricsServer: {}, eks: fargateProfiles: a: selectors: [{namespace: "kube-*"}]`, chartImages},
+		rule{eks + linked + mirror + `nodePools: a: instanceType: "g5.xlarge", eks: fargateProfiles: a: selectors: [{namespace: "kube-system"}]`},
+		// Images in a node's own settings.
+		rule{eks + linked + `machines: containerd: config: plugins: "io.containerd.cri.v1.images": pinned_images: sandbox: "quay.io/pause:1"`, "network.nat: " + nodesClosed + "no mirror of quay.io"},
+		rule{eks + linked + `nodePools: a: {os: "bottlerocket", bottlerocket: "bootstrap-containers": {
+			a: {source: "ghcr.io/a/b:1", mode: "once"}, b: {source: "quay.io/a/b:1", mode: "off"}}}`, "network.nat: " + nodesClosed + "no mirror of ghcr.io"},
 		rule{eks + linked + `addons: metricsServer: values: image: repository: "registry.example.com/metrics-server"`},
 		rule{eks + linked + mirror + `addons: clusterAutoscaler: {}`},
 		rule{eks + linked + mirror + `addons: clusterAutoscaler: {}, region: "mx-central-1"`, "warning: network.nat: " + nodesClosed + "no endpoint for eks"},
+	)
+}
+
+func TestEveryBuiltInChartNeedsItsRegistry(t *testing.T) {
+	const closed = noNAT + linked + `eks: {}, kubernetes: version: "1.36", nodePools: a: {min: 2, max: 3, managed: false}` + "\n"
+	needs := func(addon, chart, registry string) rule {
+		return rule{closed + "addons: " + addon + ": {}", "warning: addons." + addon + ": " + nodesClosed + "the images of the chart " + chart + " need a mirror of " + registry}
+	}
+	const own = noNAT + linked + `downloads: mirror: "https://mirror.example.com", machines: registryMirrors: "registry.k8s.io": ["https://r.example.com"]` + "\n"
+	network := func(cni, chart string) rule {
+		return rule{own + `network: cni: "` + cni + `", addons: ` + cni + `: repository: "https://charts.example.com"`,
+			"warning: network.nat: " + nodesClosed + "the images of the chart " + chart + " need a mirror of quay.io"}
+	}
+	checkRules(t,
+		needs("clusterAutoscaler", "cluster-autoscaler", "registry.k8s.io"),
+		needs("ebsCSI", "aws-ebs-csi-driver", "public.ecr.aws"),
+		needs("efsCSI", "aws-efs-csi-driver", "public.ecr.aws"),
+		needs("karpenter", "karpenter", "public.ecr.aws"),
+		needs("loadBalancerController", "aws-load-balancer-controller", "public.ecr.aws"),
+		needs("nodeDrainer", "aws-node-termination-handler", "public.ecr.aws"),
+		network("calico", "tigera-operator"),
+		network("cilium", "cilium"),
+	)
+}
+
+func TestAPluginsEndpointComesBeforeItsCallers(t *testing.T) {
+	in := func(stack string) string {
+		return noNAT + linked + mirrors + `plugins: p: {computed: _, stacks: ` + stack + `: resources: Link: {Type: "AWS::EC2::VPCEndpoint", Properties: {
+			VpcId: computed.vpcID, VpcEndpointType: "Interface", PrivateDnsEnabled: true, ServiceName: "com.amazonaws.us-west-2.cloudformation"}}}`
+	}
+	checkRules(t,
+		rule{in("network")},
+		rule{in("own")},
+		rule{in("controlPlane"), "warning: plugins.p.stacks.controlPlane.resources.Link: " + allClosed + "may start before this endpoint for cloudformation"},
 	)
 }

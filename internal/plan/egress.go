@@ -11,8 +11,10 @@ type Client struct {
 	// Node says that it runs pods, and Mirrored for which registries it has a mirror.
 	Node     bool
 	Mirrored []string
-	// NoProxy says that AWS runs it, so that the cluster's proxy does not reach it.
-	NoProxy bool
+	// Namespaces are the patterns of a Fargate profile. Any other node has none, and takes all pods.
+	Namespaces []string
+	// RunByAWS says that the cluster's proxy and mirrors do not reach it.
+	RunByAWS bool
 }
 
 // PrivateLink is the VPC's interface endpoints.

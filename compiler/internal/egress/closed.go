@@ -48,6 +48,7 @@ func (e *planner) checkWayOut() {
 		return
 	}
 	e.checkCalls()
+	e.checkLateEndpoints()
 	e.checkDownloads()
 	e.checkImages()
 	e.checkCharts()
@@ -61,7 +62,7 @@ func (e *planner) closed(client plan.Client) (subnets []string) {
 		}
 		return subnets
 	}
-	if proxy := e.cluster.Proxy; proxy != nil && proxy.HTTPS != "" && !client.NoProxy {
+	if proxy := e.cluster.Proxy; proxy != nil && proxy.HTTPS != "" && !client.RunByAWS {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(client.Subnets), func(name string) bool {
@@ -102,6 +103,25 @@ func (e *planner) checkCalls() {
 	e.tell(api, diag.At("eks", "privateAccess"), true, "no private endpoint of", "leave privateAccess on")
 }
 
+// checkLateEndpoints finds a plugin's endpoint in a stack that is not done before the machines which call it start.
+func (e *planner) checkLateEndpoints() {
+	for _, stack := range sorted.Keys(e.plan.Extensions) {
+		if _, own := plan.PluginOf(stack); own || stack == plan.NetworkStack || stack == plan.ControlPlaneStack && e.plan.EKS != nil {
+			continue
+		}
+		for _, resource := range e.plan.Extensions[stack].Resources {
+			service, serves := e.serviceOfEndpoint(resource.Value.Properties)
+			var late gap
+			for _, client := range e.plan.Clients {
+				if resource.Value.Type == endpointType && serves && client.Subnets != nil && slices.Contains(client.Services, service) {
+					late.add(e.closed(client), string(service))
+				}
+			}
+			e.tell(late, resource.At, false, "may start before this endpoint for", "put it in stacks.network")
+		}
+	}
+}
+
 func (e *planner) checkDownloads() {
 	var downloads, packages gap
 	for _, g := range e.plan.Groups() {
@@ -126,43 +146,6 @@ func (e *planner) clientOf(g *plan.Group) plan.Client {
 		return e.plan.Clients[i]
 	}
 	return plan.Client{Subnets: []string{}}
-}
-
-func (e *planner) checkImages() {
-	const hint = "set machines.registryMirrors, or name images in a registry of yours"
-	pull := func(into *gap, node plan.Client, image string) {
-		if registry := registryOf(image); e.isPublic(registry) && !slices.Contains(node.Mirrored, registry) && !slices.Contains(node.Mirrored, "_default") {
-			into.add(e.closed(node), registry)
-		}
-	}
-	var toBoot gap
-	for _, g := range e.plan.Groups() {
-		for _, image := range g.Boot.Images {
-			pull(&toBoot, e.clientOf(g), image.Name)
-		}
-	}
-	for _, addon := range e.plan.Addons {
-		var own gap
-		for _, image := range addon.Images {
-			if addon.Needed && e.plan.Controllers != nil {
-				pull(&toBoot, e.clientOf(e.plan.Controllers), image)
-				continue
-			}
-			for _, node := range e.nodes() {
-				pull(&own, node, image)
-			}
-		}
-		// Which registries a chart uses is not known. Without any mirror or value, those of a built-in one are public.
-		if r := addon.Release; r != nil && !r.OnlyCRDs && isBuiltIn(addon) && !e.report.Given(addon.At[:2].Field("values")) {
-			for _, node := range e.nodes() {
-				if node.Mirrored == nil {
-					own.add(e.closed(node), "the images of the chart "+path.Base(r.Chart))
-				}
-			}
-		}
-		e.tell(own, fieldOf(addon), false, "no mirror of", hint)
-	}
-	e.tell(toBoot, nat, true, "no mirror of", hint)
 }
 
 // checkCharts is for controllers. Under EKS the pipeline fetches the charts.
@@ -208,14 +191,6 @@ func hostOf(address string) string {
 		return parsed.Hostname()
 	}
 	return ""
-}
-
-// registryOf reads an image's name as containerd does: a first part that is no host is one of Docker Hub's.
-func registryOf(image string) string {
-	if first, _, found := strings.Cut(image, "/"); found && (strings.ContainsAny(first, ".:") || first != strings.ToLower(first) || first == "localhost") {
-		return first
-	}
-	return "docker.io"
 }
 
 var publicDomains = []string{"k8s.io", "docker.io", "ghcr.io", "quay.io", "gcr.io", "pkg.dev", "nvcr.io", "mcr.microsoft.com", "public.ecr.aws", "github.io", "cilium.io", "tigera.io"}

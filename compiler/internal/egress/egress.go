@@ -113,13 +113,21 @@ func (e *planner) hasOwnEndpoint(service aws.Service) bool {
 	if s := e.cluster.Network.PrivateLink; s != nil && slices.Contains(s.Existing, string(service)) {
 		return true
 	}
-	return slices.ContainsFunc(e.pluginResources("AWS::EC2::VPCEndpoint"), func(endpoint spec.Document) bool {
-		name, _ := endpoint["ServiceName"].(string)
-		if pattern, isSub := spec.ValueAt(endpoint, []string{"ServiceName", "Fn::Sub"}).(string); isSub {
-			name = strings.ReplaceAll(pattern, "${AWS::Region}", e.plan.Region)
-		}
-		// Without private DNS, clients still go to the public address.
-		of, known := aws.ServiceOfEndpoint(name, e.plan.Region)
-		return known && of == service && (service == aws.S3 || endpoint["PrivateDnsEnabled"] == true || endpoint["PrivateDnsEnabled"] == "true")
+	return slices.ContainsFunc(e.pluginResources(endpointType), func(endpoint spec.Document) bool {
+		of, serves := e.serviceOfEndpoint(endpoint)
+		return serves && of == service
 	})
+}
+
+const endpointType = "AWS::EC2::VPCEndpoint"
+
+// serviceOfEndpoint returns the service whose clients go to a plugin's endpoint.
+func (e *planner) serviceOfEndpoint(endpoint spec.Document) (aws.Service, bool) {
+	name, _ := endpoint["ServiceName"].(string)
+	if pattern, isSub := spec.ValueAt(endpoint, []string{"ServiceName", "Fn::Sub"}).(string); isSub {
+		name = strings.ReplaceAll(pattern, "${AWS::Region}", e.plan.Region)
+	}
+	// Without private DNS, clients still go to the public address.
+	service, known := aws.ServiceOfEndpoint(name, e.plan.Region)
+	return service, known && (service == aws.S3 || endpoint["PrivateDnsEnabled"] == true || endpoint["PrivateDnsEnabled"] == "true")
 }

@@ -35,14 +35,18 @@ func (c *cluster) addPoolClient(r *role.Role, pool *plan.Pool) {
 // addClients lists all that is not a pool.
 func (c *cluster) addClients() {
 	p, e := c.plan, c.plan.EKS
-	addNodes := func(name string, subnets []string, services []aws.Service) {
-		p.Clients = append(p.Clients, plan.Client{Name: name, Services: services, Subnets: append([]string{}, subnets...), Node: true, NoProxy: true})
+	addNodes := func(name string, subnets, namespaces []string, services []aws.Service) {
+		p.Clients = append(p.Clients, plan.Client{Name: name, Services: services, Subnets: append([]string{}, subnets...), Node: true, Namespaces: namespaces, RunByAWS: true})
 	}
 	for _, profile := range e.FargateProfiles {
-		addNodes(profile.At.String(), profile.Subnets, append(aws.ImagePull(), aws.STS))
+		var namespaces []string
+		for _, selector := range profile.Selectors {
+			namespaces = append(namespaces, selector.Namespace)
+		}
+		addNodes(profile.At.String(), profile.Subnets, namespaces, append(aws.ImagePull(), aws.STS))
 	}
 	if e.AutoMode != nil {
-		addNodes(field("autoMode").String(), e.Subnets, nodeServices())
+		addNodes(field("autoMode").String(), e.Subnets, nil, nodeServices())
 	}
 	for _, addon := range e.Addons {
 		services := addonServices(addon.Name)

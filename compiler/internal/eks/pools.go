@@ -71,6 +71,7 @@ func (c *cluster) completePool(r *role.Role, pool *plan.Pool) {
 	c.planImage(r, pool, s)
 	c.planDisks(r, pool)
 	pool.EKS.Node = eksnode.Plan(n, &c.report.List)
+	pool.Boot.Images = eksnode.Images(r, pool.EKS.Node)
 }
 
 // node returns what all of the cluster's nodes are told.
