@@ -66,6 +66,7 @@ func TestWhatKacReliesOnCannotBeOverridden(t *testing.T) {
 		patched("etcd", "Etcd0Interface", `Properties: PrivateIpAddress: Ref: "AWS::NoValue"`, ".Properties.PrivateIpAddress"+fixed),
 		patched("etcd", "Etcd0Interface", `Properties: PrivateIpAddress: "10.0.224.4"`),
 		patched("etcd", "Etcd0Group", `Properties: MaxInstanceLifetime: 2592000`, ".Properties.MaxInstanceLifetime"+fixed),
+		rule{`network: ipFamily: "dual", overrides: network: VPCIPv6Range: Properties: Ipv6NetmaskLength: 56`, "overrides.network.VPCIPv6Range.Properties.Ipv6NetmaskLength" + fixed},
 		patched("etcd", "Etcd1Group", `DependsOn: null`, ".DependsOn"+kept),
 		patched("etcd", "Etcd1Group", `DependsOn: ["Etcd0Group", "Etcd0Volume"]`),
 		patched("pool-a", "LaunchTemplate", `Properties: LaunchTemplateData: UserData: "AAAA"`, ".Properties.LaunchTemplateData.UserData"+fixed),

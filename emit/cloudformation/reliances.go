@@ -59,11 +59,14 @@ var reliances = map[string][]reliance{
 	"EC2::Volume": {
 		{"AvailabilityZone AvailabilityZoneId", "etcd.subnets"}, {"Size", "etcd.dataVolume"}, {"Encrypted KmsKeyId", "kmsKeyARN"}, {"SnapshotId SourceVolumeId", ""},
 	},
-	"EC2::VPC":          {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
-	"EC2::VPCCidrBlock": {{"CidrBlock", "network.secondaryCIDRs"}, {"VpcId", ""}},
-	"EC2::VPCEndpoint":  {{"SubnetIds", "network.privateLink.subnets"}, {"VpcId VpcEndpointType ServiceName PrivateDnsEnabled SecurityGroupIds+ RouteTableIds+", ""}},
-	"EKS::AccessEntry":  {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
-	"EKS::Addon":        {{"ClusterName AddonName", "eks.addons"}},
+	"EC2::VPC": {{"CidrBlock", "network.cidr"}, {"EnableDnsHostnames EnableDnsSupport", ""}},
+	"EC2::VPCCidrBlock": {
+		{"CidrBlock", "network.secondaryCIDRs"},
+		{"VpcId AmazonProvidedIpv6CidrBlock Ipv6CidrBlock Ipv6CidrBlockNetworkBorderGroup Ipv6IpamPoolId Ipv6NetmaskLength Ipv6Pool Ipv4IpamPoolId Ipv4NetmaskLength", ""},
+	},
+	"EC2::VPCEndpoint": {{"SubnetIds", "network.privateLink.subnets"}, {"VpcId VpcEndpointType ServiceName PrivateDnsEnabled SecurityGroupIds+ RouteTableIds+", ""}},
+	"EKS::AccessEntry": {{"ClusterName PrincipalArn Type", "eks.accessEntries"}},
+	"EKS::Addon":       {{"ClusterName AddonName", "eks.addons"}},
 	"EKS::Cluster": {
 		{"Version", "kubernetes.version"},
 		{"RoleArn", "eks.roleARN"},
