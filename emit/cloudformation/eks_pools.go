@@ -15,10 +15,14 @@ import (
 )
 
 func (s *stack) selfManagedNodes(pool *plan.Pool) {
-	group := s.machines("", &pool.Group, s.eksUserData(pool))
-	if !pool.IAM.Existing() {
-		s.accessEntry("AccessEntry", cfn.GetAtt(plan.RoleID, "Arn"), plan.AccessEntry{At: pool.At, Node: true})
-		group.DependsOn = append(group.DependsOn, "AccessEntry")
+	s.nodeEntry(pool, s.machines("", &pool.Group, s.eksUserData(pool)))
+}
+
+// nodeEntry admits the role that the stack makes, before the group starts.
+func (s *stack) nodeEntry(pool *plan.Pool, group *cfn.Resource) {
+	if pool.HoldsAccessEntry() {
+		s.accessEntry(plan.AccessEntryID, cfn.GetAtt(plan.RoleID, "Arn"), plan.AccessEntry{At: pool.At, Node: true})
+		group.DependsOn = append(group.DependsOn, plan.AccessEntryID)
 	}
 }
 
@@ -68,7 +72,9 @@ func (s *stack) nodegroup(pool *plan.Pool) {
 		properties["NodegroupName"] = nameByTaints(pool.Name, properties, s.Template.Resources[plan.RoleID])
 	}
 	setIf(properties, "NodegroupName", e.Name)
-	s.add("Nodegroup", "AWS::EKS::Nodegroup", properties).At = pool.At
+	group := s.add("Nodegroup", "AWS::EKS::Nodegroup", properties)
+	group.At = pool.At
+	s.nodeEntry(pool, group)
 	s.output("NodegroupName", "The managed node group", cfn.GetAtt("Nodegroup", "NodegroupName"))
 }
 

@@ -178,6 +178,47 @@ func TestKarpenterOnFargateWithAnExistingRole(t *testing.T) {
 	addon(t, b, "aws-node-termination-handler")[0].holds(`{"key":"karpenter.sh/nodepool","operator":"DoesNotExist"}`, true)
 }
 
+func TestKarpenterWithoutPoolsStartsBeforeCoreDNS(t *testing.T) {
+	b, faults := clustertest.Compile(t, base+`eks: fargateProfiles: a: selectors: [{namespace: "karpenter"}], addons: karpenter: {namespace: "karpenter", nodePools: a: {}}`)
+	if len(faults) > 0 {
+		t.Fatal(faults)
+	}
+	values := addon(t, b, "karpenter")[0]
+	values.at("dnsPolicy").is(`"Default"`)
+	values.at("controller", "resources").is(`{"limits": {"cpu": "1", "memory": "1Gi"}, "requests": {"cpu": "1", "memory": "1Gi"}}`)
+	addon(t, mustCompile(t, base+withKarpenter), "karpenter")[0].at("dnsPolicy").is(`null`)
+}
+
+func TestKarpenterGetsWhatItsObjectsNeed(t *testing.T) {
+	b := mustCompile(t, base+withKarpenter+`addons: karpenter: {
+		nodePools: a: replicas: 3
+		nodeClasses: default: amiSelectorTerms: [for name in ["/corp/image:3", "plain", "/aws/service/a", "arn:aws:ssm:us-west-2:444455556666:parameter/shared"] {ssmParameter: name}]
+	}`)
+	addon(t, b, "karpenter")[0].at("settings", "featureGates").is(`{"staticCapacity": true}`)
+	template(t, b, "control-plane").properties("ServiceAccountRoleKarpenter").
+		holds(`"Resource":["arn:aws:ssm:us-west-2:*:parameter/corp/image","arn:aws:ssm:us-west-2:444455556666:parameter/shared","arn:aws:ssm:us-west-2:*:parameter/plain"]`, true)
+	addon(t, mustCompile(t, base+demanding), "karpenter")[0].at("settings", "featureGates").is(`null`)
+}
+
+func TestKarpenterWithIPv6StartsOnlyNitro(t *testing.T) {
+	const ipv6 = withKarpenter + `network: ipFamily: "ipv6", addons: karpenter: {nodePools: a: {}, nodeClasses: default: kubelet: maxPods: 110}` + "\n"
+	addon(t, mustCompile(t, base+ipv6), "karpenter-nodes")[1].at("spec", "template", "spec", "requirements").
+		is(`[{"key": "karpenter.k8s.aws/instance-hypervisor", "operator": "NotIn", "values": ["xen"]}]`)
+	wantFault(t, ipv6, map[string]string{
+		`addons: karpenter: nodePools: a: template: spec: requirements: [{key: "node.kubernetes.io/instance-type", operator: "In", values: ["m5.metal", "m4.large"]}]`: "error: addons.karpenter.nodePools.a.template.spec.requirements[0].values[1]: with IPv6",
+	})
+}
+
+// EKS would keep its own entry after the role is gone, and that locks the next role of the name out.
+func TestANamedRoleTakesItsAccessEntryAlong(t *testing.T) {
+	b := mustCompile(t, base+`nodePools: {named: iam: roleName: "nodes", other: {}}`)
+	named := template(t, b, "pool-named")
+	named.properties("AccessEntry").at("PrincipalArn").is(`{"Fn::GetAtt": ["Role", "Arn"]}`)
+	named.properties("AccessEntry").at("Type").is(`"EC2_LINUX"`)
+	named.at("Resources", "Nodegroup", "DependsOn").is(`["AccessEntry"]`)
+	template(t, b, "pool-other").at("Resources", "AccessEntry").is(`null`)
+}
+
 func TestKarpenterFaults(t *testing.T) {
 	const (
 		pool, class     = "addons: karpenter: nodePools: a: ", "addons: karpenter: nodeClasses: a: "
@@ -197,6 +238,8 @@ func TestKarpenterFaults(t *testing.T) {
 		`machines: iam: roleARN: "export:a"`: "error: machines.iam.roleARN: EKS keeps one access entry",
 		`addons: karpenter: nodes: os: "bottlerocket", machines: kubelet: config: imageMinimumGCAge: "1m"`:                           "warning: machines.kubelet.config.imageMinimumGCAge: Karpenter does not pass",
 		`plugins: a: manifests: a: objects: [{apiVersion: "karpenter.k8s.aws/v1", kind: "EC2NodeClass", metadata: name: "default"}]`: "error: plugins.a.manifests.a: addons.karpenter defines",
+
+		pool + `{}, machines: labels: "karpenter.sh/controller": "true"`: `error: machines.labels."karpenter.sh/controller": Karpenter has no label`,
 
 		pool + `limit: cpu: 1`: inPool + `limit: Karpenter has no field "limit"`,
 		pool + `limit: cpu: 1, addons: karpenter: version: "1.15.0"`: "warning: addons.karpenter.nodePools.a.limit:",

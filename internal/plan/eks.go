@@ -162,3 +162,12 @@ type EKSNode struct {
 
 // PodSubnetsVariable is the VPC CNI's switch for pod subnets.
 const PodSubnetsVariable = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"
+
+// AccessEntryID is the logical ID of the entry in a pool's stack.
+const AccessEntryID = "AccessEntry"
+
+// HoldsAccessEntry reports whether an EKS pool's stack has the entry of its role. EKS makes one for a managed group that has
+// none, but never deletes it, and it would lock a later role of the same name out (aws/containers-roadmap#2631).
+func (p *Pool) HoldsAccessEntry() bool {
+	return !p.IAM.Existing() && (!p.EKS.Managed || p.IAM.RoleName.Text != "")
+}

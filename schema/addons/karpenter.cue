@@ -5,8 +5,13 @@ if !computed.eks {
 	errors: eks: "kac has Karpenter only on EKS, whose machines it knows how to start; use clusterAutoscaler"
 }
 
-// Whether it can reach only what has an endpoint, and what it reaches without the proxy besides what nodes do.
-_facts: {isolated: *false | _, direct: *"" | _, podSubnets: *false | _}
+_facts: {
+	isolated:   *false | _ // It can reach only what has an endpoint.
+	direct:     *"" | _    // What it reaches without the proxy, besides what nodes do.
+	podSubnets: *false | _
+	alone:      *false | _ // The cluster has no pools.
+	static:     *false | _ // A NodePool has replicas.
+}
 
 _ec2: "\(_arn):ec2:\(computed.region)"
 _made: [for kind in ["fleet", "instance", "launch-template", "network-interface", "spot-instances-request", "volume"] {"\(_ec2):*:\(kind)/*"}]
@@ -166,11 +171,19 @@ helmReleases: karpenter: {
 				value: [if name == "NO_PROXY" {variable.value + _facts.direct}, variable.value][0]
 			},
 		]
+		if _facts.alone {
+			// CoreDNS waits for Karpenter's machines, and Fargate gives a pod only what it asks for.
+			dnsPolicy: "Default"
+			controller: resources: {for kind in ["limits", "requests"] {(kind): {cpu: "1", memory: "1Gi"}}}
+		}
 		"settings": {
 			clusterName:     computed.name
 			eksControlPlane: true
 			interruptionQueue: "Fn::GetAtt": ["KarpenterQueue", "QueueName"]
 			isolatedVPC: _facts.isolated
+			if _facts.static {
+				featureGates: staticCapacity: true // Without it, such a NodePool starts nothing.
+			}
 			if _facts.podSubnets {
 				reservedENIs: "1" // A node's first interface then has no address for pods.
 			}

@@ -24,14 +24,22 @@ func karpenterRole(roles *role.Inheritance, s *spec.Karpenter) *role.Role {
 	return roles.Role(role.Worker, plan.KarpenterNodes, karpenter.Field("nodes"), spec.Machine{OS: s.Nodes.OS, IAM: s.Nodes.IAM})
 }
 
-// briefKarpenter says how the controller reaches AWS. IAM and the price list have no interface endpoints.
+// karpenterIsAlone reports whether the cluster has no other machines than Karpenter's, so that its controller is on Fargate.
+func (c *cluster) karpenterIsAlone() bool {
+	return c.spec.Addons.Karpenter.On() && len(c.spec.NodePools) == 0 && c.spec.EKS.Existing == nil
+}
+
+// briefKarpenter says where the controller runs and how it reaches AWS. IAM and the price list have no interface endpoints.
 func (c *cluster) briefKarpenter() spec.Briefing {
 	linked, proxied := c.spec.Network.PrivateLink != nil, c.spec.Proxy != nil && c.spec.Proxy.HTTPS != ""
 	facts := spec.Document{"isolated": linked && !proxied && len(c.plan.Network.NATGateways) == 0, "direct": ""}
 	if linked {
 		facts["direct"] = "," + aws.SQS.Host(c.spec.Region)
 	}
-	facts["podSubnets"] = c.usesPodSubnets()
+	facts["podSubnets"], facts["alone"] = c.usesPodSubnets(), c.karpenterIsAlone()
+	if k := c.spec.Addons.Karpenter; k.On() {
+		facts["static"] = karpenter.HasStaticPool(k)
+	}
 	return spec.Briefing{Facts: facts}
 }
 
@@ -74,6 +82,7 @@ func (c *cluster) planKarpenterMachines(r *role.Role, s *spec.Karpenter) {
 	c.addPoolClient(r, pool)
 	c.planDisks(r, pool)
 	node := eksnode.Plan(n, &c.report.List)
+	pool.Boot.Images = eksnode.Images(r, node)
 	c.plan.Karpenter = &plan.Karpenter{Group: pool.Group, Node: node, Architectures: karpenter.Architectures(s)}
 
 	if profile := r.IAM.InstanceProfileARN; profile != "" {
@@ -111,7 +120,7 @@ func (c *cluster) fitBottlerocketToKarpenter(r *role.Role, kubernetes spec.Docum
 	}
 }
 
-// allowLaunches adds to the controller's role what depends on its machines: their role, and their volumes' key.
+// allowLaunches adds to the controller's role what depends on its machines: their role, their volumes' key, and their images' parameters.
 func (c *cluster) allowLaunches(controller *plan.ServiceAccountRole) {
 	nodeRole := c.plan.Karpenter.IAM.ExistingRole
 	if nodeRole == nil {
@@ -121,6 +130,9 @@ func (c *cluster) allowLaunches(controller *plan.ServiceAccountRole) {
 		Reason: "Give machines their role", Actions: []string{"iam:PassRole"}, Resources: []plan.Value{nodeRole},
 		Conditions: []plan.Condition{{Operator: "StringEquals", Key: "iam:PassedToService", Values: []plan.Value{plan.Text("ec2.amazonaws.com"), plan.Text("ec2.amazonaws.com.cn")}}},
 	}})
+	if parameters := karpenter.ImageParameters(c.spec.Addons.Karpenter, c.plan); parameters != nil {
+		controller.Statements = append(controller.Statements, plan.Statement{Reason: "Find the node classes' images", Actions: []string{"ssm:GetParameter"}, Resources: parameters})
+	}
 }
 
 // refuseWhatKarpenterChooses is for a cluster in which `machines` describes only Karpenter's.

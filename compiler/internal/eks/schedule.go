@@ -48,7 +48,9 @@ func (c *cluster) checkPodsHaveNodes(others []schedule.Pods) {
 		} else if len(e.FargateProfiles) > 0 {
 			at = field("fargateProfiles")
 		}
-		pods = append(pods, schedule.CoreDNS(at, nil))
+		dns := schedule.CoreDNS(at, nil)
+		dns.Early = !c.karpenterIsAlone() // Karpenter then does without it, and starts its nodes.
+		pods = append(pods, dns)
 	}
 	nodes := c.nodes
 	if e.AutoMode != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/check"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/compiler/internal/tags"
+	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
@@ -20,6 +21,7 @@ import (
 type checker struct {
 	report *check.Report
 	pinned bool // the chart is that whose fields and labels are listed here
+	ipv6   bool
 }
 
 // outline holds the fields of each struct in a spec, by its dotted path. A list has those of its elements.
@@ -178,6 +180,11 @@ func (c checker) checkRequirement(at diag.Path, r requirement) {
 	case "In":
 		if least := max(1, r.MinValues); len(r.Values) < least {
 			c.report.Errorf(at, "this requirement needs at least %s", text.Count(least, "value"))
+		}
+		for i, name := range r.Values {
+			if hardware, known := aws.InstanceTypeOf(name); c.ipv6 && r.Key == instanceTypeLabel && known && !hardware.Nitro {
+				c.report.Errorf(at.Field("values").Index(i), "with IPv6, EKS needs instance types on the Nitro system, and %s is not", name)
+			}
 		}
 	case "Gt", "Gte", "Lt", "Lte":
 		if number, err := strconv.Atoi(strings.Join(r.Values, " ")); err != nil || number < 0 {

@@ -3,6 +3,7 @@
 package karpenter
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,7 +42,8 @@ func Objects(report *check.Report, s *spec.Karpenter, r *role.Role, p *plan.Plan
 		object := spec.Document{"apiVersion": group + "/v1", "kind": kind, "metadata": spec.Document{"name": name}, "spec": settings}
 		objects = append(objects, plan.Added[spec.Document]{Name: name, At: at, Value: object})
 	}
-	c := checker{report: report, pinned: s.Version == ""}
+	ipv6 := p.Network.IPFamily.HasIPv6()
+	c := checker{report: report, pinned: s.Version == "", ipv6: ipv6}
 	c.checkVersion(s.Version, p.Version)
 	own, classes := nodeClass(report, r, p), spec.MapOver(s.NodeClasses, map[string]spec.Document{defaultClass: nil})
 	for _, name := range sorted.Keys(classes) {
@@ -52,9 +54,37 @@ func Objects(report *check.Report, s *spec.Karpenter, r *role.Role, p *plan.Plan
 	for _, name := range sorted.Keys(s.NodePools) {
 		at := Field("nodePools", name)
 		c.checkNodePool(at, s.NodePools[name], sorted.Keys(classes))
-		add(at, "karpenter.sh", plan.NodePoolKind, name, nodePool(s.NodePools[name], r))
+		add(at, "karpenter.sh", plan.NodePoolKind, name, nodePool(s.NodePools[name], r, ipv6))
+	}
+	if len(s.NodePools) > 0 {
+		for _, key := range sorted.Keys(r.Labels) {
+			c.checkLabel(r.At("labels", key), key)
+		}
 	}
 	return objects
+}
+
+// ImageParameters returns the ARNs of the parameters from which the node classes take their images.
+func ImageParameters(s *spec.Karpenter, p *plan.Plan) (arns []plan.Value) {
+	var names []string
+	for _, class := range s.NodeClasses {
+		terms, _ := class["amiSelectorTerms"].([]any)
+		for _, term := range terms {
+			// The controller may read AWS's public ones already.
+			if name, _ := spec.ValueAt(term, diag.At("ssmParameter")).(string); name != "" && !strings.HasPrefix(name, "/aws/service/") {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range sorted.Set(names) {
+		if !strings.HasPrefix(name, "arn:") {
+			name = fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", p.Partition.Name, p.Region, cmp.Or(p.Account, "*"), strings.TrimPrefix(name, "/"))
+		}
+		// A version or a label may follow, after a sixth colon.
+		parts := strings.Split(name, ":")
+		arns = append(arns, plan.Text(strings.Join(parts[:min(len(parts), 6)], ":")))
+	}
+	return arns
 }
 
 // imageFamily is Karpenter's name for one of EKS's systems.
@@ -143,7 +173,7 @@ func machineTags(report *check.Report, r *role.Role, p *plan.Plan) spec.Document
 }
 
 // nodePool gives a NodePool what Karpenter must know before it starts a machine, and so cannot take from the user data.
-func nodePool(written spec.Document, r *role.Role) spec.Document {
+func nodePool(written spec.Document, r *role.Role, ipv6 bool) spec.Document {
 	claim := spec.Document{"nodeClassRef": spec.Document{"group": awsGroup, "kind": plan.NodeClassKind, "name": defaultClass}}
 	var taints []any
 	for _, taint := range r.Taints {
@@ -173,6 +203,9 @@ func nodePool(written spec.Document, r *role.Role) spec.Document {
 	}
 	if r.InstanceStorage != nil { // A machine without such disks would not start its kubelet.
 		require(awsGroup+"/instance-local-nvme", "Gt", "0")
+	}
+	if ipv6 { // The VPC CNI needs Nitro, which bare metal has without naming a hypervisor.
+		require(awsGroup+"/instance-hypervisor", "NotIn", "xen")
 	}
 	required := spec.Document{"template": spec.Document{"spec": spec.Document{"requirements": all}}}
 	return spec.WithoutNulls(spec.DocumentOver(required, spec.DocumentOver(written, spec.Document{"template": template})))

@@ -15,6 +15,8 @@ var (
 	labelsPath       = diag.At("template", "metadata", "labels")
 )
 
+const instanceTypeLabel = "node.kubernetes.io/instance-type"
+
 // requirement limits the machines of a NodePool by one of their labels.
 type requirement struct {
 	Key, Operator string
@@ -33,6 +35,16 @@ func requirementsOf(nodePool spec.Document) (all []requirement) {
 func Labels(s *spec.Karpenter, key, value string) bool {
 	for _, nodePool := range s.NodePools {
 		if spec.ValueAt(nodePool, labelsPath.Field(key)) == value {
+			return true
+		}
+	}
+	return false
+}
+
+// HasStaticPool reports whether a NodePool has a fixed number of machines.
+func HasStaticPool(s *spec.Karpenter) bool {
+	for _, nodePool := range s.NodePools {
+		if nodePool["replicas"] != nil {
 			return true
 		}
 	}
@@ -59,7 +71,7 @@ func AsksFor(s *spec.Karpenter, wanted spec.Accelerator) bool {
 			return slices.Contains([]string{"In", "Exists", "Gt", "Gte"}, r.Operator)
 		case r.Operator != "In":
 			return false
-		case r.Key == "node.kubernetes.io/instance-type":
+		case r.Key == instanceTypeLabel:
 			return names(r.Values, func(name string) string { return name })
 		case r.Key == awsGroup+"/instance-family":
 			return names(r.Values, aws.Family)

@@ -22,10 +22,11 @@ func (b builder) nodeEntries() {
 	p := b.plan
 	for _, pool := range p.Pools {
 		switch {
+		case pool.HoldsAccessEntry() && pool.IAM.RoleName.Text != "": // The stack has the entry for either kind.
 		case !pool.IAM.Existing():
 			ofOtherKind := "Nodegroup"
 			if pool.EKS.Managed {
-				ofOtherKind = "AccessEntry"
+				ofOtherKind = plan.AccessEntryID
 			}
 			flip := check(p, pool.Role, manifest.Kept, "", "Resources."+ofOtherKind+".Type")
 			flip.While = Replacing(plan.RoleID, "AWS::IAM::Role")
