@@ -86,13 +86,13 @@ func (s *survey) holder(name string) *holder {
 	return s.holders[name]
 }
 
-// baselines returns what a holder is measured against. For a new pool, member or host these are the others of its
+// baselines returns what a holder is measured against. For a new pool, member, host or node class these are the others of its
 // kind, so that the report leaves out what all of them have.
 func (s *survey) baselines(name string) (found []*holder) {
 	if h := s.holders[name]; h != nil {
 		return []*holder{h}
 	}
-	for _, family := range []string{"pool-", "etcd-", "static-"} {
+	for _, family := range []string{"pool-", "etcd-", "static-", nodeClassFamily} {
 		for other, h := range s.holders {
 			// A name with a space is of some other resource in a pool's stack.
 			if strings.HasPrefix(name, family) && strings.HasPrefix(other, family) && !strings.Contains(name+other, " ") {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kac-project/kac/emit/diff/internal/grant"
 	"github.com/kac-project/kac/internal/hazard"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/internal/sorted"
 )
 
@@ -48,6 +49,8 @@ func (s *survey) addManifests() {
 		switch name := nameOfObject(o); o["kind"] {
 		case "RoleBinding", "ClusterRoleBinding":
 			bound[s.addBinding(o, roles)] = true
+		case plan.NodeClassKind:
+			s.addNodeClass(o)
 		case "NetworkPolicy":
 			s.holder(wholeCluster).guard(hazard.IngressOpened, "loses the "+name)
 		case "Service":

@@ -52,6 +52,8 @@ func (c *cluster) ownerOf(resource address) string {
 	case part == nil:
 	case resource.stack == plan.EtcdStack:
 		return strings.TrimSuffix("etcd-"+strings.TrimPrefix(part[1], "Etcd"), "-")
+	case resource.stack == plan.ControlPlaneStack && part[2] == "ExtraSecurityGroup" && c.runsKarpenter():
+		return plan.KarpenterNodes
 	case resource.stack == plan.ControlPlaneStack && (part[1] == "Controller" || part[2] == "ExtraSecurityGroup"):
 		return "controllers"
 	case strings.HasPrefix(resource.stack, "pool-") && part[1] == "":

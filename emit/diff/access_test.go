@@ -116,6 +116,17 @@ var widenings = []struct {
 		wide: "serviceAccounts: {app: {namespace: b, via: irsa, managedPolicyARNs: [\"arn:aws:iam::aws:policy/ReadOnlyAccess\"]}}", codes: "trust-widened", back: "trust-widened", says: "pods of b/app"},
 	{name: "EKS: Bottlerocket's key", base: onEKS, narrow: pool("os: bottlerocket"), wide: pool("os: bottlerocket, ssh: {authorizedKeys: [" + opsKey + "]}"),
 		codes: "login-added", says: "...eExample ops"},
+
+	{name: "Karpenter: what its machines inherit", base: onEKS, narrow: withKarpenter,
+		wide:  "{" + withKarpenter + ", machines: {metadataHopLimit: 2, securityGroupIDs: [sg-0a1b2c3d], ssh: {authorizedKeys: [" + opsKey + "]}, kubelet: {config: {readOnlyPort: 10255}}}}",
+		codes: "cluster-access-widened ingress-opened login-added metadata-opened", says: "karpenter-nodes/default"},
+	{name: "Karpenter: a class's own", base: onEKS, narrow: withKarpenter, codes: "encryption-off ingress-opened made-public metadata-opened", says: "does not encrypt /dev/xvda",
+		wide: nodeClass(`default: {associatePublicIPAddress: true, metadataOptions: {httpTokens: optional}, securityGroupSelectorTerms: [{name: a}],
+			blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 50Gi}}]}`)},
+	{name: "Karpenter: a further class", base: onEKS, narrow: "{" + withKarpenter + ", machines: {metadataHopLimit: 2}}",
+		wide: "{" + nodeClass("other: {metadataOptions: {httpTokens: null}}") + ", machines: {metadataHopLimit: 2}}"},
+	{name: "Karpenter: a port", base: onEKS, narrow: withKarpenter, wide: "{" + withKarpenter + ", machines: {ingress: {web: {port: 80, cidrs: [10.0.0.0/8]}}}}",
+		codes: "ingress-opened", says: "karpenter-nodes"},
 }
 
 func codesOf(r *Report, wanted func(*finding) bool) string {

@@ -42,6 +42,8 @@ func (c *comparison) compareAddons() {
 			into, going = deleted, append(going, entry.Owned)
 		} else if fate == plan.FateData && slices.Contains(after.Purge, entry.Addon) {
 			into, going = purged, append(going, entry.Owned)
+		} else if entry.Kind == "Namespace" && (entry.Name == "kube-system" || entry.Name == "default") {
+			continue // Every cluster has these.
 		}
 		into[entry.Addon] = append(into[entry.Addon], describeOwned(entry.Owned))
 	}

@@ -18,7 +18,14 @@ func (c *comparison) checkNamedRoles() {
 		return strings.ToLower(textAt(r.resource(s, id), "RoleName"))
 	}
 	c.eachReplacedOr(c.old, removed, func(s *stack, id string) {
-		if name := named(c.before, s, id); name != "" && !c.fate(s.base, id).Retained && c.after.usesRole(name) {
+		if name := named(c.before, s, id); name == "" || !c.after.usesRole(name) {
+			return
+		}
+		// A node role's entry has the role's prefix.
+		switch entry := strings.TrimSuffix(id, plan.RoleID) + plan.AccessEntryID; {
+		case s.resources[entry] != nil && !c.fate(s.base, entry).Retained:
+			c.find(hazard.UsedRoleDeleted.Advising("The nodes lose their access entry, even if the role is retained. Give them another role."), s.name+" "+id)
+		case !c.fate(s.base, id).Retained:
 			c.find(hazard.UsedRoleDeleted, s.name+" "+id)
 		}
 	})

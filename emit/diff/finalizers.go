@@ -47,6 +47,9 @@ func (c *comparison) checkFinalizers(going []plan.Owned) {
 			var stuck []string
 			for _, o := range going {
 				_, group, _ := strings.Cut(o.Kind, ".")
+				if group == "karpenter.k8s.aws" && c.old.runsKarpenter() {
+					continue // The role that finalizes these is Karpenter's.
+				}
 				if balancers && (balanced[o] || mayHaveLoadBalancer(o)) || volumes && mayHaveVolume(o) || operator && strings.Contains(group, "aws") {
 					stuck = append(stuck, describeOwned(o))
 				}

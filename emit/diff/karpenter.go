@@ -49,6 +49,11 @@ func (c *comparison) checkKarpenter() {
 		case is == nil && isPool:
 			c.find(hazard.GroupRemoved, "Karpenter's "+name)
 		case is == nil:
+			for _, pool := range sorted.Keys(after) {
+				if name == plan.NodeClassKind+" "+textAt(before[pool], "template", "spec", "nodeClassRef", "name") {
+					c.find(hazard.KarpenterStillUses, name+", of "+pool)
+				}
+			}
 		case isPool: // The rest says when machines come and go, and not what they are.
 			if !same(was["template"], is["template"]) {
 				c.find(hazard.KarpenterDrift, name+": template")
@@ -61,6 +66,9 @@ func (c *comparison) checkKarpenter() {
 	}
 	if was, is := c.old.plan.KubernetesVersion, c.new.plan.KubernetesVersion; was != is {
 		c.find(hazard.KarpenterDrift, "the images of Kubernetes "+string(is))
+	}
+	if firewall := "ExtraSecurityGroup"; c.fate(plan.ControlPlaneStack, firewall).Action == removed {
+		c.find(hazard.KarpenterStillUses.Advising("CloudFormation cannot delete the group, and leaves it with its rules. Delete it once the machines are replaced."), firewall)
 	}
 	c.checkKarpenterIdentity()
 }

@@ -2,12 +2,19 @@ package diff
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kac-project/kac/internal/hazard"
 )
 
 const withKarpenter = "addons: {karpenter: {nodePools: {a: {}}}}"
+
+func nodeClass(entry string) string {
+	return "addons: {karpenter: {nodePools: {a: {}}, nodeClasses: {" + entry + "}}}"
+}
+
+const onGPUClass = "addons: {karpenter: {nodePools: {a: {template: {spec: {nodeClassRef: {name: gpu}}}}}}}"
 
 // The add-on's own fields have their verdicts. These are the effects of other fields on machines that no stack holds.
 func TestWhatBecomesOfKarpentersMachines(t *testing.T) {
@@ -76,4 +83,11 @@ func codesFound(t *testing.T, oldDir, newDir string) (codes []string) {
 		codes = append(codes, f.Code)
 	}
 	return codes
+}
+
+func TestDriftIsNotCalledHarmless(t *testing.T) {
+	report := mustCompare(t, compile(t, onEKS, withKarpenter), compile(t, onEKS, withKarpenter, nodeClass("default: {detailedMonitoring: true}"))).Text(false)
+	if strings.Contains(report, "is replaced") || !strings.Contains(report, hazard.KarpenterDrift.Code) {
+		t.Errorf("Karpenter replaces its machines, and the report is:\n%s", report)
+	}
 }

@@ -130,18 +130,19 @@ func (c *comparison) checkCollisions() {
 	delete(holders, "")
 	c.eachReplacedOr(c.new, added, func(s *stack, id string) {
 		unique := c.after.uniqueName(s, id)
-		holder, held := holders[unique]
-		if !held {
-			return
-		}
-		home := c.new.stack(holder.stack)
-		if goneByThen := home.exists() && home.order < s.order && !c.fate(holder.stack, holder.id).Retained; !goneByThen {
+		if holder, held := holders[unique]; held && !c.isGoneBefore(holder, s) {
 			c.find(hazard.StillTaken, fmt.Sprintf("%s %s: %s", s.name, id, unique))
 		}
 	})
 	c.checkRanges(subnetType)
 	c.checkRanges("AWS::EC2::VPCCidrBlock")
 	c.checkLogGroup()
+}
+
+// isGoneBefore reports whether a resource that the deployment deletes is gone when a stack's turn comes.
+func (c *comparison) isGoneBefore(resource address, s *stack) bool {
+	home := c.new.stack(resource.stack)
+	return home.exists() && home.order < s.order && !c.fate(resource.stack, resource.id).Retained
 }
 
 // checkLogGroup finds a log group that EKS has made by itself, as it does once logs are on.

@@ -131,7 +131,7 @@ func (c *clusterReport) findingItems(of class) (items []item) {
 // sparesMachines is false if machines end, so that a report does not soothe with "none is replaced".
 func (c *clusterReport) sparesMachines() bool {
 	return c.Action == updated && !slices.ContainsFunc(c.Findings, func(f *finding) bool {
-		return f.Destructive || f.Hazard == hazard.StackRemoved || f.Hazard == hazard.GroupRemoved || f.Hazard == hazard.ScaledIn
+		return f.Destructive || slices.Contains([]hazard.Hazard{hazard.StackRemoved, hazard.GroupRemoved, hazard.ScaledIn, hazard.KarpenterDrift}, f.Hazard)
 	})
 }
 

@@ -538,7 +538,7 @@ addons.cloudController.enabled: # Kubelets have a flag for it.
 addons.(cloudController.image|flannel.image|flannel.pluginImage): {to: "registry.example.com/a:v2", self: in place}
 addons.(ebsCSI|efsCSI|clusterAutoscaler|loadBalancerController):
   given: *oneRole
-  self: {add: &getsRole widens iam-widened trust-widened, remove: &unbinds warns addon-objects-deleted addon-removed pod-role-changed}
+  self: {add: &getsRole widens iam-widened trust-widened, remove: &unbinds warns addon-objects-deleted pod-role-changed}
   eks: {add: *getsRole, remove: *dropsRole}
 addons.(ebsCSI|efsCSI|clusterAutoscaler|loadBalancerController).enabled:
   given: *oneRole
