@@ -181,3 +181,61 @@ func TestImportEksctlGroups(t *testing.T) {
 			`network.privateLink.services = ["autoscaling","sts","logs"]; network.nat = "none"; network.subnets."public-a" = ; network.subnets."private-a".cidr = "192.168.96.0/19"`, ``},
 	})
 }
+
+// Each of these would let in more than eksctl's cluster does.
+func TestImportEksctlWidensNothing(t *testing.T) {
+	const (
+		private      = webGroup + `vpc: {clusterEndpoints: {privateAccess: true}`
+		bottlerocket = `nodeGroups: [{name: a, amiFamily: Bottlerocket, `
+		admin        = `nodePools.a.bottlerocket."host-containers".admin.enabled = `
+		balancer     = webGroup + `iam: {serviceAccounts: [{metadata: {name: aws-load-balancer-controller, namespace: kube-system}, wellKnownPolicies: {awsLoadBalancerController: true}, `
+		itsRole      = `overrides."control-plane".ServiceAccountRoleLoadBalancerController.Properties`
+		mapping      = `{arn: ` + someRole + `, groups: `
+	)
+	runImportCases(t, eksctlBase, []importCase{
+		{private + `}`, `eks.privateAccessCIDRs = []`, ``},
+		{private + `, extraCIDRs: [10.0.0.0/8]}`, `eks.privateAccessCIDRs = ["10.0.0.0/8"]`, ``},
+		{private + `, extraCIDRs: [10.0.0.0/8], securityGroup: sg-0a1b2c3d}`, `eks.privateAccessCIDRs = []`, `only to a security group of its own`},
+		{webGroup + `vpc: {publicAccessCIDRs: [""]}`, ``, `error: .*this range is empty`},
+		{webGroup + `vpc: {publicAccessCIDRs: [null]}`, ``, `error: .*this range is empty`},
+		{webGroup + `kubernetesNetworkConfig: {ipFamily: IPv6}, vpc: {publicAccessCIDRs: ["2001:db8::/32"]}`, `eks.publicAccessCIDRs = ["2001:db8::/32"]`, ``},
+
+		{bottlerocket + `ssh: {allow: false, publicKeyName: k}}]`, `nodePools.a.ssh = `, `admin container.* is off`},
+		{bottlerocket + `ssh: {publicKeyName: k}}]`, `nodePools.a.ssh.keyName = "k"`, ``},
+		{bottlerocket + `ssh: {publicKeyName: k}, bottlerocket: {enableAdminContainer: false, settings: {kernel: {lockdown: integrity}}}}]`,
+			`nodePools.a.ssh = ; nodePools.a.bottlerocket.kernel.lockdown = "integrity"; ` + admin + `false`, ``},
+		{bottlerocket + `bottlerocket: {enableAdminContainer: true, settings: {host-containers: {admin: {enabled: false}}}}}]`, admin + `false`, ``},
+		{bottlerocket + `bottlerocket: {settings: {kernel: {lockdown: integrity}, kubernetes: {cluster-name: other}}}}]`, `nodePools.a.bottlerocket.kernel.lockdown = "integrity"`, `cluster-name`},
+		{`vpc: {id: vpc-0a1b2c3d, cidr: 10.0.0.0/16, subnets: {public: {a: {id: subnet-0a1b2c3d, az: us-west-2a, cidr: 10.0.0.0/24}, b: {id: subnet-0b1b2c3d, az: us-west-2b, cidr: 10.0.1.0/24}}}},
+			managedNodeGroups: [{name: a, privateNetworking: true, subnets: [a], ssh: {publicKeyName: k}}]`, `nodePools.a.ssh.allowedCIDRs = ["10.0.0.0/16"]`, ``},
+
+		{balancer + `permissionsBoundary: ` + somePolicy + `, roleName: a}]}`, itsRole + `.PermissionsBoundary = ` + somePolicy, `names the add-on's role`},
+		{balancer + `attachPolicyARNs: [` + somePolicy + `], attachPolicy: ` + readPolicy + `}]}`, `addons.loadBalancerController = {}; serviceAccounts = ; ` + itsRole + `.ManagedPolicyArns = [` + somePolicy + `]; ` +
+			`plugins.eksctl.stacks.controlPlane.resources.ServiceAccountRoleLoadBalancerControllerPolicy.Type = "AWS::IAM::RolePolicy"`, ``},
+		{webGroup + `iam: {serviceAccounts: [{metadata: {name: cluster-autoscaler, namespace: kube-system}, wellKnownPolicies: {autoScaler: true}, attachPolicyARNs: [` + somePolicy + `]}]}`,
+			`overrides."control-plane".ServiceAccountRoleClusterAutoscaler.Properties.ManagedPolicyArns = [` + somePolicy + `]`, ``},
+		{webGroup + `iam: {serviceAccounts: [{metadata: {name: a}, attachPolicy: {Statement: {Effect: null, Action: "s3:*", Resource: "*"}}}]}`, ``, `error: .*needs its Effect`},
+
+		{webGroup + `iamIdentityMappings: [` + mapping + `[admins]}, ` + mapping + `[viewers]}]`, `eks.accessEntries.a.groups = ["viewers"]`, `counts in its place`},
+		{webGroup + `iamIdentityMappings: [` + mapping + `[viewers]}, ` + mapping + `[admins], noDuplicateARNs: true}]`, `eks.accessEntries.a.groups = ["viewers"]`, `counts in its place`},
+		{webGroup + `iamIdentityMappings: [` + mapping + `[admins]}], accessConfig: {accessEntries: [{principalARN: ` + someRole + `, kubernetesGroups: [viewers]}]}`,
+			`eks.accessEntries.a.groups = ["viewers"]`, `counts in its place`},
+
+		{`nodeGroups: [{name: a, volumeType: io2}]`, `nodePools.a.rootVolume.iops = 100`, ``},
+	})
+}
+
+func TestImportSeesThroughAnchors(t *testing.T) {
+	const start = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: a, region: us-west-2}\n"
+	for keys, unknown := range map[string]bool{
+		"x-office: &office [203.0.113.0/24]\nvpc: {publicAccessCIDRs: *office}":   false,
+		"vpc: {extraCIDRs: &office [203.0.113.0/24], publicAccessCIDR: *office}":  true,
+		"vpc: {extraCIDRs: &office [203.0.113.0/24], wholeOtherKey: *office}":     true,
+		"publicAccessCIDRs: &office [203.0.113.0/24]\nvpc: {extraCIDRs: *office}": true,
+	} {
+		_, report := convert.Import(convert.Input{Name: "in.yaml", Data: []byte(start + keys), Compile: trialCompile})
+		if strings.Contains(report.String(), "knows no such key") != unknown {
+			t.Errorf("%s gives:\n%s", keys, report)
+		}
+	}
+}

@@ -252,7 +252,7 @@ func TestImportEksctl(t *testing.T) {
 		{account + `{Effect: Allow, Action: "s3:*", Resource: {"Fn::Sub": "arn:${AWS::Partition}:s3:::a"}}}}]}`, `serviceAccounts.a.statements.imported.resources = [{"Fn::Sub":"arn:${AWS::Partition}:s3:::a"}]; serviceAccounts.a.namespace = "default"`, ``},
 		{account + `[{Effect: Deny, NotAction: "s3:*", Resource: "*"}]}}]}`, ``, `error: .*the role could do more`},
 		{`iam: {serviceAccounts: [{metadata: {name: a}, attachPolicyARNs: ["arn:aws:iam::<account>:policy/a"]}]}`, `serviceAccounts.a.managedPolicyARNs = ["TODO"]`, `TODO.*<account>`},
-		{`accessConfig: {accessEntries: [{principalARN: "arn:aws:iam::111122223333:role/a", kubernetesGroups: [b]}]}, iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", groups: [b, "system:masters"]}]`,
+		{`iamIdentityMappings: [{arn: "arn:aws:iam::111122223333:role/a", groups: [b, b, "system:masters"]}]`,
 			`eks.accessEntries = {"a":{"principalARN":"arn:aws:iam::111122223333:role/a","groups":["b"],"policies":{"AmazonEKSClusterAdminPolicy":{}}}}`, ``},
 		{`availabilityZones: [us-west-2c, us-west-2a], nodeGroups: [{name: a}]`,
 			`network.zones = ; network.subnets."public-a".cidr = "192.168.32.0/19"; network.subnets."private-c".cidr = "192.168.64.0/19"`, `^$`},

@@ -54,14 +54,22 @@ func (c *converter) access() {
 			}
 		}
 	}
-	for _, n := range c.top.Get("iamIdentityMappings").Items() {
+	mappings, counting := c.top.Get("iamIdentityMappings").Items(), map[string]*source.Node{}
+	for _, n := range mappings {
+		// EKS looks at access entries first, and in aws-auth the last line of a principal shadows the others.
+		if arn := n.Get("arn").Text(); keys[arn] == "" && (!n.Get("noDuplicateARNs").Bool(false) || counting[arn] == nil) {
+			counting[arn] = n
+		}
+	}
+	for _, n := range mappings {
 		arn, groups := n.Get("arn"), n.Get("groups")
-		n.Get("noDuplicateARNs").Bool(true) // a principal has one entry
 		switch named := groups.Texts(); {
 		case !arn.Given():
 			n.Drop("an access entry names one role or user, not an account or a service")
 		case slices.Contains(named, "system:nodes"):
 			n.Drop(nodes)
+		case counting[arn.Text()] != n:
+			n.Omit("the principal has an access entry or another mapping, which counts in its place")
 		default:
 			entry := entryOf(arn, n.Get("username"))
 			for _, group := range groups.Items() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kac-project/kac/internal/aws"
+	"github.com/kac-project/kac/internal/plan"
 	"github.com/kac-project/kac/schema/convert/internal/carry"
 	"github.com/kac-project/kac/schema/convert/internal/draft"
 	"github.com/kac-project/kac/schema/convert/internal/source"
@@ -48,8 +49,7 @@ func (c *converter) serviceAccounts() {
 				n.DropKeys("roleName attachPolicyARNs attachPolicy permissionsBoundary wellKnownPolicies", existingRole)
 				return
 			}
-			c.permissions(role, n.Get("roleName"), n.Get("attachPolicyARNs"), n.Get("attachPolicy"), n.Get("permissionsBoundary"))
-			c.wellKnownPolicies(role, n.Get("wellKnownPolicies"), a.ownAutoscaler())
+			c.accountPermissions(role, a, n, n.Get("attachPolicyARNs"), n.Get("attachPolicy"), n.Get("permissionsBoundary"))
 		})
 		n.DropKeys("metadata.labels metadata.annotations", "kac gives the service account only its role's annotation; the rest is yours to shape")
 		n.DropKeys("roleOnly", "kac applies the service account with its role's annotation, so a chart of yours must not create it")
@@ -59,7 +59,7 @@ func (c *converter) serviceAccounts() {
 		a := associatedAccount(n)
 		key := c.serviceAccount(n, a, "podIdentity", func(role *draft.Value) {
 			c.Reference(role.At("roleARN"), n.Get("roleARN"), "role")
-			c.associationPermissions(role, n, a.ownAutoscaler())
+			c.associationPermissions(role, a, n)
 			c.Reference(role.At("targetRoleARN"), n.Get("targetRoleARN"), "role")
 			if disable := n.Get("disableSessionTags"); disable.Bool(false) {
 				draft.Set(role.At("sessionTags"), false, disable)
@@ -100,12 +100,44 @@ func (c *converter) serviceAccount(n *source.Node, a account, via string, grant 
 	return key
 }
 
-func (c *converter) associationPermissions(role *draft.Value, n *source.Node, ownAutoscaler bool) {
+func (c *converter) associationPermissions(role *draft.Value, a account, n *source.Node) {
 	if n.Get("roleARN").Given() {
 		n.DropKeys("roleName permissionPolicyARNs permissionPolicy permissionPolicyName permissionsBoundaryARN wellKnownPolicies", existingRole)
 		return
 	}
-	c.permissions(role, n.Get("roleName"), n.Get("permissionPolicyARNs"), n.Get("permissionPolicy"), n.Get("permissionsBoundaryARN"))
-	c.wellKnownPolicies(role, n.Get("wellKnownPolicies"), ownAutoscaler)
+	c.accountPermissions(role, a, n, n.Get("permissionPolicyARNs"), n.Get("permissionPolicy"), n.Get("permissionsBoundaryARN"))
 	n.DropKeys("permissionPolicyName", "kac names the policy itself")
+}
+
+// accountPermissions gives them to a built-in add-on's role, if the account is that add-on's: it can have only one.
+func (c *converter) accountPermissions(role *draft.Value, a account, n, policies, document, boundary *source.Node) {
+	switches := n.Get("wellKnownPolicies")
+	if id := a.addonRole(switches); id == "" {
+		c.permissions(role, n.Get("roleName"), policies, document, boundary)
+	} else {
+		n.Get("roleName").Drop("CloudFormation names the add-on's role")
+		properties := c.patch(plan.ControlPlaneStack, id, n)
+		properties.At("ManagedPolicyArns").Texts(policies)
+		if boundary.Text() != c.boundary {
+			properties.At("PermissionsBoundary").Text(boundary)
+		}
+		if document.Given() {
+			policy := c.resource(id+"Policy", "AWS::IAM::RolePolicy", document).At("Properties")
+			draft.Set(policy.At("RoleName", "Ref"), id, document)
+			draft.Set(policy.At("PolicyName"), "imported", document)
+			policy.At("PolicyDocument").Data(document)
+		}
+	}
+	c.wellKnownPolicies(role, switches, a.ownAutoscaler())
+}
+
+// addonRole returns the logical ID of the role of the built-in add-on that takes the account over, or "".
+func (a account) addonRole(switches *source.Node) string {
+	switch {
+	case !a.ownAutoscaler() && switches.Get("autoScaler").Bool(false):
+		return "ServiceAccountRoleClusterAutoscaler"
+	case a.String() == "kube-system/aws-load-balancer-controller" && switches.Get("awsLoadBalancerController").Bool(false):
+		return "ServiceAccountRoleLoadBalancerController"
+	}
+	return ""
 }

@@ -142,7 +142,7 @@ func (c *converter) addonAssociation(iam *draft.Value, n *source.Node) {
 	iam.At("serviceAccount").Text(n.Get("serviceAccountName"))
 	iam.At("namespace").Text(n.Get("namespace"))
 	c.Reference(iam.At("roleARN"), n.Get("roleARN"), "role")
-	c.associationPermissions(iam, n, true)
+	c.associationPermissions(iam, associatedAccount(n), n)
 	n.DropKeys("tags", ownTags)
 	n.DropKeys("targetRoleARN disableSessionTags policy createServiceAccount", "eksctl too ignores this in an add-on's association")
 }

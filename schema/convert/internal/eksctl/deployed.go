@@ -30,6 +30,12 @@ type describedSubnet struct {
 	VPCID            string `json:"VpcId"`
 	AvailabilityZone string
 	CidrBlock        netip.Prefix
+	MapsPublicIP     *bool `json:"MapPublicIpOnLaunch"`
+}
+
+// keepsMachinesPrivate reports whether eksctl's machines, which leave it to their subnet, are known to have no public address.
+func (s describedSubnet) keepsMachinesPrivate() bool {
+	return s.MapsPublicIP != nil && !*s.MapsPublicIP
 }
 
 // Read adds the answer of `aws cloudformation describe-stacks`, `aws ec2 describe-subnets` or `aws ec2 describe-vpcs`.

@@ -48,6 +48,10 @@ type converter struct {
 	hasNodes bool
 	// isNewCluster is false for pools that join eksctl's cluster, where its groups and roles hold their names.
 	isNewCluster bool
+	// For such pools, sharedGroup is the security group by which they reach eksctl's nodes, if they need it,
+	// and autoscaled are the groups that the cluster's own autoscaler looks after.
+	sharedGroup string
+	autoscaled  []*source.Node
 }
 
 // newConverter takes the names of the result's top fields, in the order that they are written in.
@@ -98,8 +102,8 @@ const (
 
 // differences are those of every import, which as warnings would leave no file that passes --strict.
 const differences = `Unlike eksctl, kac encrypts every volume, makes an S3 gateway endpoint, keeps the control plane in private subnets,
-and admits people by access entries alone. Unless the file said otherwise, it turns the private endpoint on, names
-machines <cluster>-pool-<name>, and buys spot instances by price and capacity. All nodes share EKS's security group.`
+and admits people by access entries alone. Unless the file said otherwise, it turns the private endpoint on for the VPC,
+names machines <cluster>-pool-<name>, and buys spot instances by price and capacity. All nodes share EKS's security group.`
 
 func (c *converter) partition() aws.Partition { return aws.PartitionOf(c.Region) }
 

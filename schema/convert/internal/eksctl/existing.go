@@ -33,11 +33,12 @@ func ConvertExisting(d *source.Document, deployed *Deployed) *draft.Value {
 	g.facts()
 	g.network()
 	g.leaveToEksctl()
-	c.groups()
 	// With eksctl's rules, its nodes' shared group and the cluster's, which kac's nodes have, reach each other.
-	hasRules := top.Get("vpc", "manageSharedNodeSecurityGroupRules").Bool(true)
-	if shared := g.output("SharedNodeSecurityGroup"); !hasRules && c.cluster.Has("nodePools") && shared != "" {
-		draft.SetAll(c.cluster.At("machines", "securityGroupIDs"), []string{shared}, top.Get("vpc"))
+	if !top.Get("vpc", "manageSharedNodeSecurityGroupRules").Bool(true) {
+		c.sharedGroup = g.output("SharedNodeSecurityGroup")
+	}
+	if c.groups(); c.sharedGroup != "" && c.cluster.Has("nodePools") {
+		draft.SetAll(c.cluster.At("machines", "securityGroupIDs"), []string{c.sharedGroup}, top.Get("vpc"))
 	}
 	g.leaveDevicePlugins()
 	for _, n := range top.Get("vpc").Entries() {
@@ -149,6 +150,7 @@ func (g guest) subnetsOfStack() {
 			if !g.vpc.IsValid() && subnet.CIDR.IsValid() {
 				g.standInVPC = netip.PrefixFrom(subnet.CIDR.Addr(), g.standInVPC.Bits()).Masked()
 			}
+			warnOfPublicAddresses(vpc, subnet, described)
 			subnet.Name = id
 			g.subnets, g.subnetsByKey[id] = append(g.subnets, subnet), subnet
 		}
@@ -199,6 +201,9 @@ func (g guest) leaveToEksctl() {
 	}
 	for _, group := range g.allGroups() {
 		iam := group.Get("iam")
+		if iam.Get("withAddonPolicies", "autoScaler").Bool(false) {
+			g.autoscaled = append(g.autoscaled, group)
+		}
 		for key := range strings.FieldsSeq("instanceRoleARN instanceProfileARN") {
 			iam.Get(key).Omit("a role has one access entry, which goes with the old group. The pool gets a role of its own; give it the old one's policies in `iam`")
 		}
@@ -219,6 +224,9 @@ func (g guest) leaveDevicePlugins() {
 	for _, group := range g.allGroups() {
 		if efa := group.Get("efaEnabled"); efa.Bool(false) {
 			leave("efa", efa)
+		}
+		if gpus := group.Get("instanceSelector", "gpus"); gpus.Int(0) > 0 {
+			leave(string(spec.NVIDIA), gpus)
 		}
 		for _, n := range slices.Concat([]*source.Node{group.Get("instanceType")}, group.Get("instanceTypes").Items(), group.Get("instancesDistribution", "instanceTypes").Items()) {
 			if accelerator := spec.AcceleratorOf(n.Text()); accelerator != "" && accelerator != spec.NoAccelerator {

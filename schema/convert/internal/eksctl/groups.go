@@ -14,6 +14,7 @@ import (
 const (
 	defaultInstanceType = "m5.large"
 	defaultVolumeGiB    = 80
+	defaultIOPS         = 100 // of io1 and io2
 	defaultCount        = 2
 	defaultHopLimit     = 2
 )
@@ -123,6 +124,9 @@ func (c *converter) group(g group) {
 	}
 	c.ssh(g, public)
 	c.References(pool.At("securityGroupIDs"), g.Get("securityGroups", "attachIDs"), "sg")
+	if pool.Has("securityGroupIDs") && c.sharedGroup != "" && !pool.At("securityGroupIDs").Holds(c.sharedGroup) { // A pool's list replaces that of `machines`.
+		draft.Set(pool.At("securityGroupIDs").Append(), c.sharedGroup, g.Node)
+	}
 	c.References(pool.At("targetGroupARNs").From(g.Get("targetGroupARNs")).Optional(), g.Get("targetGroupARNs"), "targetgroup")
 	c.nodeRole(g)
 	g.software()
@@ -279,6 +283,9 @@ func (c *converter) place(g group) bool {
 func (g group) rootVolume() {
 	root := g.pool.At("rootVolume")
 	carry.Volume{Type: g.Get("volumeType"), Size: g.Get("volumeSize"), IOPS: g.Get("volumeIOPS")}.Set(root, defaultVolumeGiB)
+	if kind := g.Get("volumeType"); !root.Has("iops") && strings.HasPrefix(kind.Text(), "io") {
+		draft.Set(root.At("iops"), defaultIOPS, kind)
+	}
 	root.At("iops").Optional()
 	root.At("throughputMiBps").Positive(g.Get("volumeThroughput")).Optional()
 	g.Get("volumeEncrypted").Always(true, "kac encrypts every volume")
@@ -308,6 +315,11 @@ func (c *converter) tags(g group) {
 		usual := c.top.Get("metadata", "name").Text() + "-" + g.Get("name").Text() + "-Node"
 		draft.Set(tags.At("Name"), strings.TrimPrefix(prefix.Text()+"-"+cmp.Or(name.Text(), usual), "-"), from)
 	}
+	// The running autoscaler finds its groups by these. EKS puts them on a managed one itself.
+	if !g.managed && slices.Contains(c.autoscaled, g.Node) {
+		draft.Set(tags.At("k8s.io/cluster-autoscaler/enabled"), "true", g.Node)
+		draft.Set(tags.At("k8s.io/cluster-autoscaler/"+c.top.Get("metadata", "name").Text()), "owned", g.Node)
+	}
 	tags.TextMap(g.Get("tags"))
 }
 
@@ -325,6 +337,14 @@ func (g group) software() {
 	if from.Get("settings").Given() {
 		settings.Data(from.Get("settings"))
 	}
-	settings.At("host-containers", "admin", "enabled").Bool(from.Get("enableAdminContainer"))
+	// One setting that kac refuses must not take the others along, some of which may harden the machine.
+	for _, section := range from.Get("settings").Entries() {
+		if settings.At(section.Key()).Optional(); section.IsMapping() {
+			for _, setting := range section.Entries() {
+				settings.At(section.Key(), setting.Key()).Optional()
+			}
+		}
+	}
+	settings.At("host-containers", "admin", "enabled").Bool(g.adminContainer())
 	settings.From(from).Optional()
 }

@@ -41,6 +41,9 @@ func statements(field *draft.Value, document *source.Node) {
 	for _, n := range oneOrMany(document.Get("Statement")) {
 		effect := n.Get("Effect")
 		deny := source.Choice(effect, false, map[string]bool{"Allow": false, "Deny": true})
+		if !effect.Given() {
+			effect.Errorf("a statement needs its Effect, Allow or Deny")
+		}
 		if part, why := untranslatable(n); part != nil {
 			if deny {
 				part.Errorf("no equivalent: %s, and without the statement the role could do more", why)

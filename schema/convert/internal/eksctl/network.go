@@ -152,16 +152,10 @@ func (c *converter) endpoints(vpc *source.Node) {
 		c.privateLink(private)
 	}
 	if allowed := vpc.Get("publicAccessCIDRs"); access.Get("publicAccess").Bool(!c.closed()) {
-		carry.Ranges(eks.At("publicAccessCIDRs"), allowed)
+		allowedRanges(eks.At("publicAccessCIDRs"), allowed)
 	}
 	eks.At("privateAccess").Bool(access.Get("privateAccess")).Optional()
-	if extra := vpc.Get("extraCIDRs"); extra.Given() {
-		allowed := eks.At("privateAccessCIDRs").Optional()
-		if c.vpc.IsValid() {
-			draft.Set(allowed.Append(), c.vpc.String(), extra)
-		}
-		carry.Ranges(allowed, extra)
-	}
+	c.privateAccessRanges(vpc)
 
 	c.Reference(eks.At("securityGroupIDs").Append(), vpc.Get("securityGroup"), "sg")
 	c.References(eks.At("securityGroupIDs"), vpc.Get("controlPlaneSecurityGroupIDs"), "sg")
@@ -170,6 +164,34 @@ func (c *converter) endpoints(vpc *source.Node) {
 		draft.SetAll(eks.At("subnets"), regional.OfKind(false).Names(), c.top.Get("localZones"))
 	}
 	vpc.Get("controlPlaneOnPrivateSubnets").Always(true, "the control plane is in the private subnets unless eks.subnets names others")
+}
+
+// privateAccessRanges follows addResourcesForSecurityGroups in eksctl, which admits no range but those of extraCIDRs.
+func (c *converter) privateAccessRanges(vpc *source.Node) {
+	allowed, extra := c.eks.At("privateAccessCIDRs").Optional(), vpc.Get("extraCIDRs")
+	if vpc.Get("securityGroup").Or(vpc.Get("controlPlaneSecurityGroupIDs")).Given() {
+		extra.Omit("eksctl adds these ranges only to a security group of its own")
+	}
+	if asked := vpc.Get("clusterEndpoints", "privateAccess"); c.closed() || asked.Bool(false) {
+		allowed.KeepList(asked)
+	} else if extra.Given() && c.vpc.IsValid() {
+		// kac turns the endpoint on, and then the VPC's clients no longer go to the public one.
+		draft.Set(allowed.Append(), c.vpc.String(), extra)
+	}
+	allowedRanges(allowed, extra)
+}
+
+// allowedRanges refuses an empty element, as an unset variable leaves. Without it the list might be empty, and admit everyone.
+func allowedRanges(list *draft.Value, n *source.Node) {
+	for _, item := range n.Items() {
+		if cidr, err := netip.ParsePrefix(item.Text()); err == nil && cidr.Addr().Is6() {
+			list.From(n).Append().Text(item)
+		} else if item.Given() {
+			carry.SetRange(list.From(n).Append(), item, "")
+		} else {
+			item.Errorf("this range is empty")
+		}
+	}
 }
 
 // privateLink follows endpoint_service.go in eksctl's API. kac adds EC2 and ECR, and what else its machines call.

@@ -20,8 +20,13 @@ func (c *converter) ssh(g group, public bool) {
 	n.Get("enableSsm").Bool(true) // eksctl ignores it: the role's policies decide
 	name, key, file, sources := n.Get("publicKeyName"), n.Get("publicKey"), n.Get("publicKeyPath"), n.Get("sourceSecurityGroupIds")
 	allow := n.Get("allow")
+	allowed := allow.Bool(name.Or(key, file).Given())
+	if g.pool.Has("os") && !g.adminContainer().Bool(allowed) { // In kac a key turns Bottlerocket's on.
+		n.Omit("Bottlerocket's admin container, which has the SSH server, is off")
+		return
+	}
 	ssh.At("keyName").Text(name) // The machines get it even if the port stays closed.
-	if !allow.Bool(name.Or(key, file).Given()) {
+	if !allowed {
 		return
 	}
 	if key.Given() {
@@ -34,7 +39,7 @@ func (c *converter) ssh(g group, public bool) {
 		rule := g.pool.At("ingress", "ssh").From(sources).Optional()
 		draft.Set(rule.At("port"), sshPort, sources)
 		c.References(rule.At("securityGroupIDs"), sources, "sg")
-	case public:
+	case public && !g.Get("privateNetworking").Bool(false):
 		draft.SetAll(ssh.At("allowedCIDRs"), []string{"0.0.0.0/0"}, from)
 		from.Warnf("as under eksctl, port 22 is open to everyone").WithHint("narrow the pool's ssh.allowedCIDRs")
 	case c.vpc.IsValid():
@@ -42,6 +47,11 @@ func (c *converter) ssh(g group, public bool) {
 	default:
 		ssh.At("allowedCIDRs").Append().Missing(from, "the VPC's range, from which SSH is allowed", c.standInVPC.String())
 	}
+}
+
+// adminContainer returns the switch that decides it. Bottlerocket's own setting wins over eksctl's.
+func (g group) adminContainer() *source.Node {
+	return g.Get("bottlerocket", "settings", "host-containers", "admin", "enabled").Or(g.Get("bottlerocket", "enableAdminContainer"))
 }
 
 // keyFromFile reads the key as eksctl would on this computer.

@@ -111,6 +111,7 @@ func (c *converter) listedSubnets(listed []listedSubnet, within netip.Prefix, ex
 		n, kind, described := entry.node, entry.kind, entry.described
 		id, zone, cidr := n.Get("id"), n.Get("az"), n.Get("cidr")
 		subnet := &carry.Subnet{Zone: described.AvailabilityZone, Public: kind == "public", CIDR: described.CidrBlock, Exists: exist}
+		warnOfPublicAddresses(n, subnet, described)
 		wanted := n.KeyText()
 		if isZone(wanted) {
 			wanted = subnet.UsualName(c.Region)
@@ -146,6 +147,12 @@ func (c *converter) listedSubnets(listed []listedSubnet, within netip.Prefix, ex
 	c.top.Get("availabilityZones").Drop("each subnet names its zone")
 }
 
+func warnOfPublicAddresses(n *source.Node, subnet *carry.Subnet, described describedSubnet) {
+	if subnet.Public && described.keepsMachinesPrivate() {
+		n.Warnf("%s gives machines no public address, and kac gives one to each in a public subnet", described.SubnetID).WithHint(`to do without, set its kind to "private"`)
+	}
+}
+
 var zoneName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z]+-\d+)?[a-z]$`)
 })
@@ -165,7 +172,7 @@ func (c *converter) unlistedSubnet(from *source.Node, id, zone string, public bo
 	if id != "" {
 		described = c.lookUp(from, describedSubnet{SubnetID: id})
 	}
-	subnet := &carry.Subnet{Zone: described.AvailabilityZone, CIDR: described.CidrBlock, Public: public, Exists: true}
+	subnet := &carry.Subnet{Zone: described.AvailabilityZone, CIDR: described.CidrBlock, Public: public && !described.keepsMachinesPrivate(), Exists: true}
 	taken := carry.Names{}
 	for _, other := range c.subnets {
 		taken.Take(other.Name)

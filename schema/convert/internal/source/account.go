@@ -3,6 +3,7 @@ package source
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kac-project/kac/internal/diag"
@@ -94,7 +95,8 @@ func (n *Node) ReportUnhandled() {
 		switch {
 		case child.known:
 			child.ReportUnhandled()
-		case !child.settled && n.IsMapping() && !child.holdsAnchors():
+		case child.settled || !n.IsMapping():
+		case child.isAlias || !child.holdsAnchors() || child.meant() != "":
 			child.reportUnknown()
 		}
 	}
@@ -120,16 +122,23 @@ const unknownKey = "kac knows no such key here, so it is left out"
 func IsUnknownKey(d *diag.Diagnostic) bool { return d.Message == unknownKey }
 
 func (n *Node) reportUnknown() {
-	d := n.Warnf(unknownKey)
+	if d, meant := n.Warnf(unknownKey), n.meant(); meant != "" {
+		d.WithHint("did you mean %s?", meant)
+	}
+}
+
+// meant returns the known key that an unknown one is likely a slip for, or its right place, or "".
+func (n *Node) meant() string {
 	siblings := slices.DeleteFunc(sorted.Keys(n.parent.byKey), func(key string) bool { return !n.parent.byKey[key].known })
 	nearest, near := text.Nearest(n.key, siblings)
 	home := n.nearestHome()
 	switch {
 	case near && (home == nil || strings.EqualFold(nearest, n.key)):
-		d.WithHint("did you mean %q?", nearest)
+		return strconv.Quote(nearest)
 	case home != nil:
-		d.WithHint("did you mean %s?", home.Path().Field(n.key))
+		return home.Path().Field(n.key).String()
 	}
+	return ""
 }
 
 // nearestHome returns the mapping that takes n's key and shares most of its path, the shallowest first.

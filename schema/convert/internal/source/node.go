@@ -19,6 +19,7 @@ type Node struct {
 	children []*Node          // those that the file has, in its order
 	byKey    map[string]*Node // absent ones too
 
+	isAlias bool // the file has an alias here, and not the value
 	known   bool // the converter asked for it
 	read    bool // the converter took its scalar
 	settled bool // it and all below it are accounted for

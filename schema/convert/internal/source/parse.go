@@ -171,6 +171,7 @@ func (d *Document) resolve(y *yaml.Node) *yaml.Node {
 }
 
 func (d *Document) fill(n *Node, y *yaml.Node, depth int) {
+	n.isAlias = y.Kind == yaml.AliasNode
 	if y = d.resolve(y); !d.spend(n, y, depth) {
 		return
 	}
