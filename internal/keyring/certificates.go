@@ -97,7 +97,8 @@ func (s *folderPass) checkAuthority(a *authority) bool {
 	case !first.NotAfter.After(s.now):
 		s.fault(crt, "its first certificate expired on %s; have it signed anew with the same key and subject, and run `kac credentials renew`", first.NotAfter.Format(time.DateOnly))
 	case !s.has(key) && a.name == "etcd-ca":
-		return true // no machine needs that key
+		s.warn(key, "missing; no machine needs it, but without it etcd gets no new certificate")
+		return true
 	case !s.has(key):
 		s.fault(key, "missing; controllers sign their own certificates with it")
 	default:

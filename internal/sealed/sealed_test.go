@@ -121,6 +121,18 @@ func TestUnsealFollowsTheSeals(t *testing.T) {
 	}
 }
 
+func TestUnsealKeepsAKeyThatTheSealerHasLost(t *testing.T) {
+	first, second := colleagues(t)
+	first.write("etcd-ca.key", "key")
+	second.pull(first.seal())
+	must(second.unseal())
+	first.remove("etcd-ca.key")
+	second.pull(first.seal())
+	if diff := cmp.Diff(Unsealing{Newer: []string{"etcd-ca.key"}}, must(second.unseal())); diff != "" || second.contents()["etcd-ca.key"] != "key" {
+		t.Errorf("the folder has %v:\n%s", second.contents(), diff)
+	}
+}
+
 func TestUnsealKeepsWhatIsNewer(t *testing.T) {
 	first, second := colleagues(t)
 	old := first.sealed()

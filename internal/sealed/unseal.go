@@ -89,6 +89,8 @@ func reconcile(present map[string]string, last, next record) (u Unsealing, err e
 		case here == will:
 		case here == "" || here == was && will != "":
 			u.Written = append(u.Written, name)
+		case here == was && name == "etcd-ca.key": // A folder is sound without it, so the sealer may just have lost it.
+			u.Newer = append(u.Newer, name)
 		case here == was:
 			u.Removed = append(u.Removed, name)
 		case was == "" && will == "":
