@@ -29,7 +29,8 @@ func checkContainerd(report *diag.List, n Node) (systemd *setting) {
 		return &setting{text: "true"}
 	}
 	p := newProgram(report, "containerd", release{product: "containerd", version: spec.Version(cmp.Or(n.ContainerdVersion, "2.0")), names: containerdTable})
-	p.hasDropins = n.ContainerdDropins || n.Containerd["imports"] != nil
+	imports, _ := n.Containerd["imports"].([]any)
+	p.hasDropins = len(imports) > 0 || n.hasFile("/etc/containerd/conf.d/*.toml")
 	at := n.At.Below("containerd", "config")
 	p.setting = config{p, at, true}.read("containerd", n.Containerd, nil)
 	p.want(matching("a plugin's whole name, such as "+criPlugin, `.*\..*`), "disabled_plugins", "required_plugins")

@@ -27,8 +27,8 @@ type Node struct {
 	Gates   map[string]bool
 	GatesAt Place
 
-	// ContainerdDropins says that the role has files in the folder that containerd imports by default.
-	ContainerdDropins bool
+	// Files are the paths of the role's own, some of which may be drop-ins.
+	Files []string
 	// ContainerdVersion is empty where the image decides it.
 	ContainerdVersion string
 	// InstanceTypes is empty for existing hosts.
@@ -43,9 +43,7 @@ func NodeOf(r *role.Role, image Image) Node {
 	if len(n.InstanceTypes) == 0 {
 		n.InstanceTypes = []string{r.InstanceType}
 	}
-	for name := range r.Files {
-		n.ContainerdDropins = n.ContainerdDropins || software.Within(name, "/etc/containerd/conf.d")
-	}
+	n.Files = sorted.Keys(r.Files)
 	folder, mount := cmp.Or(r.Kubelet.Flags["root-dir"], "/var/lib/kubelet"), ""
 	n.KubeletDiskGiB = r.RootVolume.SizeGiB
 	consider := func(at string, sizeGiB int) {
@@ -62,13 +60,20 @@ func NodeOf(r *role.Role, image Image) Node {
 	return n
 }
 
+func (n Node) hasFile(pattern string) bool {
+	return slices.ContainsFunc(n.Files, func(name string) bool {
+		matches, _ := path.Match(pattern, name) // The patterns are constants.
+		return matches
+	})
+}
+
 // CheckNode reports what would stop a role's kubelet or containerd.
 func CheckNode(report *diag.List, n Node) {
 	k := kubelet{newProgram(report, "the kubelet", kubernetes(n.Version)), n}
 	k.setting = config{program: k.program, at: n.At.Below("kubelet", "config")}.read("KubeletConfiguration", n.Kubelet.Config, n.Image.kubeletConfig(n))
 	k.readFlags("kubelet", n.Kubelet.Flags, n.At.Below("kubelet", "flags"))
 	k.checkOwnFlags()
-	k.hasDropins = n.Kubelet.Flags["config-dir"] != ""
+	k.hasDropins = n.Kubelet.Flags["config-dir"] != "" || n.Image == AmazonLinux && n.hasFile("/etc/kubernetes/kubelet/config.json.d/*.conf") // nodeadm's folder
 	// Most roles have only the flag of the cloud controller, and need none of the rules below.
 	setsField := func(flag string) bool { return k.release.facts("kubelet."+FlagName(flag)).value("field") != "" }
 	if len(n.Kubelet.Config)+len(n.Kubelet.FeatureGates)+len(n.Gates)+len(n.Containerd) == 0 && !slices.ContainsFunc(sorted.Keys(n.Kubelet.Flags), setsField) {

@@ -137,7 +137,8 @@ func (p *program) refuse(c conflict, format string, args ...any) *diag.Diagnosti
 	if slices.ContainsFunc(c, func(s *setting) bool { return s != nil && s.malformed }) {
 		return d
 	}
-	if p.hasDropins && len(c) > 1 {
+	// Flags win over drop-ins.
+	if p.hasDropins && len(c) > 1 && slices.ContainsFunc(c, func(s *setting) bool { return s == nil || !s.isFlag() }) {
 		d.Severity = diag.Warning
 	}
 	for _, s := range c {

@@ -121,6 +121,7 @@ func TestMeaning(t *testing.T) {
 		{`machines: kubelet: config: cgroupDriver: "cgroupfs"`, "error: machines.kubelet.config.cgroupDriver: containerd's cgroup driver is systemd"},
 		{`machines: {kubelet: config: cgroupDriver: "cgroupfs", ` + runc + `SystemdCgroup: false}`, ""},
 		{`machines: kubelet: {config: cpuManagerPolicy: "static", flags: "config-dir": "/etc/kubelet.d"}`, "warning: …unless some CPU is reserved"},
+		{`machines: containerd: config: {imports: [], plugins: "io.containerd.cri.v1.runtime": containerd: default_runtime_name: "own"}`, "error: …an entry of this name"},
 		{`machines: kubelet: {config: cpuManagerPolicy: "statik", flags: "config-dir": "/etc/kubelet.d"}`, "error: …statik"},
 		{`machines: containerd: config: plugins: "io.containerd.cri.v1.runtime": containerd: default_runtime_name: "own"`, "error: …an entry of this name"},
 		{`machines: containerd: config: {imports: ["/a.toml"], plugins: "io.containerd.cri.v1.runtime": containerd: default_runtime_name: "own"}`, "warning: …an entry of this name"},
@@ -148,10 +149,19 @@ func TestMeaning(t *testing.T) {
 }
 
 // On EKS the user's settings are laid over those of the image.
+func TestNoDropinSettlesAConflictOfFlags(t *testing.T) {
+	_, faults := clustertest.Compile(t, `name: "demo", region: "us-west-2", network: zones: ["us-west-2a", "us-west-2b"], `+selfManaged+`
+		machines: kubelet: flags: {"image-gc-low-threshold": "90", "image-gc-high-threshold": "80", "config-dir": "/etc/kubelet.d"}`)
+	if !strings.Contains(faults.String(), "error: machines.kubelet.flags.image-gc-low-threshold: the kubelet exits") {
+		t.Error(faults)
+	}
+}
+
 func TestImages(t *testing.T) {
 	try(t, eks, []example{
 		{`machines: kubelet: config: {cpuManagerPolicy: "static", enforceNodeAllocatable: ["pods", "kube-reserved"], systemCgroups: "/system", maxParallelImagePulls: 4}`, ""},
 		{`machines: kubelet: config: {cpuManagerPolicy: "static", kubeReserved: cpu: "0"}`, "error: …some CPU is reserved"},
+		{`machines: {kubelet: config: imageGCLowThresholdPercent: 90, files: "/etc/kubernetes/kubelet/config.json.d/50-gc.conf": contents: "{}"}`, "warning: …"},
 		{`machines: kubelet: config: {reservedSystemCPUs: "0", systemReservedCgroup: ""}`, `error: …nodeadm sets kubeReservedCgroup to "/runtime"`},
 		{`machines: kubelet: config: {reservedSystemCPUs: "0", systemReservedCgroup: "", kubeReservedCgroup: ""}`, ""},
 		{`machines: kubelet: config: shutdownGracePeriodCriticalPods: "1m"`, ""},
