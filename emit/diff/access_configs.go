@@ -16,7 +16,10 @@ import (
 	"github.com/kac-project/kac/internal/text"
 )
 
-const kubeadmConfig = "/etc/kac/kubeadm.yaml"
+const (
+	kubeadmConfig  = "/etc/kac/kubeadm.yaml"
+	nodeConfigType = "application/node.eks.aws"
+)
 
 func (s *survey) addConfigs() {
 	for _, file := range sorted.Keys(s.cluster.files) {
@@ -40,7 +43,7 @@ func (s *survey) addContents(role string, config contents) {
 	for _, kubelet := range documents(config["/etc/kac/kubelet.yaml"]) {
 		h.addKubeletConfig(kubelet)
 	}
-	for _, node := range documents(config["application/node.eks.aws"]) {
+	for _, node := range documents(config[nodeConfigType]) {
 		h.addKubeletConfig(at(node, "spec", "kubelet", "config"))
 		h.addFlags("kubelet", flagsIn(texts(at(node, "spec", "kubelet", "flags"))))
 	}

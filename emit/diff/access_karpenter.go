@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/kac-project/kac/internal/hazard"
 	"github.com/kac-project/kac/internal/plan"
@@ -10,12 +11,23 @@ import (
 // nodeClassFamily starts the name of each node class's holder.
 const nodeClassFamily = plan.KarpenterNodes + "/"
 
-// addNodeClass surveys one of Karpenter's classes as the launch template that Karpenter makes from it.
+// addNodeClass surveys a class of Karpenter's or Auto Mode's as the launch template that is made from it.
 func (s *survey) addNodeClass(class object) {
 	name, settings := nodeClassFamily+textAt(class, "metadata", "name"), class["spec"]
 	h := s.holder(name)
-	s.addContents(name, unpack(textAt(settings, "userData")))
+	config := unpack(textAt(settings, "userData"))
+	if strings.Contains(config[wholeText], "kind: NodeConfig") { // Karpenter takes one without MIME around it too.
+		config = contents{nodeConfigType: config[wholeText]}
+	}
+	s.addContents(name, config)
 	s.addProperty(h, "AssociatePublicIpAddress", at(settings, "associatePublicIPAddress"))
+	s.addProperty(h, "AssociatePublicIpAddress", at(settings, "advancedNetworking", "associatePublicIPAddress"))
+	for _, field := range []string{"role", "instanceProfile"} {
+		// The stack's own profile is surveyed with the stack.
+		if identity := textAt(settings, field); identity != "" && s.stackValue(identity) == identity {
+			s.addProperty(h, "RoleArn", identity)
+		}
+	}
 
 	metadata := at(settings, "metadataOptions")
 	h.addMetadataOptions(object{

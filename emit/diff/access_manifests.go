@@ -49,14 +49,16 @@ func (s *survey) addManifests() {
 		switch name := nameOfObject(o); o["kind"] {
 		case "RoleBinding", "ClusterRoleBinding":
 			bound[s.addBinding(o, roles)] = true
-		case plan.NodeClassKind:
+		case plan.NodeClassKind, "NodeClass": // The second is Auto Mode's.
 			s.addNodeClass(o)
 		case "NetworkPolicy":
 			s.holder(wholeCluster).guard(hazard.IngressOpened, "loses the "+name)
 		case "Service":
-			if kind := textAt(o, "spec", "type"); kind == "LoadBalancer" || kind == "NodePort" {
-				s.holder(name).open(hazard.IngressOpened, "is offered outside the cluster, as a "+kind)
-			}
+			s.addService(name, o)
+		case "Ingress":
+			s.holder(name).addIngressObject(o)
+		case "Namespace":
+			s.holder(name).addPodSecurity(textAt(o, "metadata", "labels", "pod-security.kubernetes.io/enforce"))
 		case "Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "Job", "CronJob":
 			walk(o["spec"], s.holder(name).addPodField)
 		}
@@ -136,6 +138,13 @@ func ruleText(p grant.Permission) string {
 		text += "named " + facetText(p.Facets[3]) + " "
 	}
 	return text + scopeText(p.Facets[0])
+}
+
+// addPodSecurity records the level of the Pod Security Standards that a namespace enforces.
+func (h *holder) addPodSecurity(level string) {
+	if rank := slices.Index([]string{"baseline", "restricted"}, level); rank >= 0 {
+		h.guardAt(hazard.PodPrivileged, "admits privileged pods", rank, "enforces only the level "+level)
+	}
 }
 
 func (h *holder) addPodField(field string, value any) {

@@ -36,6 +36,17 @@ func boundRules(rules string) string {
 	return objects(binding("r") + ", {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r}, rules: [" + rules + "]}")
 }
 
+func balanced(annotation, field string) string {
+	if annotation != "" {
+		annotation = "service.beta.kubernetes.io/" + annotation
+	}
+	return objects("{apiVersion: v1, kind: Service, metadata: {name: s, namespace: default, annotations: {" + annotation + "}}, spec: {type: LoadBalancer, ports: [{port: 443}], " + field + "}}")
+}
+
+func enforcing(level string) string {
+	return objects("{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {pod-security.kubernetes.io/enforce: " + level + "}}}")
+}
+
 func trusting(principal string) string {
 	return plugin(`{Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: {Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {AWS: ` + principal + `}}]}}}`)
 }
@@ -100,6 +111,14 @@ var widenings = []struct {
 	{name: "RBAC binding", narrow: boundRules(`{apiGroups: [apps], resources: ["*"], verbs: [get]}`), wide: objects(binding("cluster-admin")), codes: "rbac-widened"},
 	{name: "privileged pod", wide: objects("{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: default}, spec: {containers: [{name: c, image: i, securityContext: {privileged: true}}]}}"),
 		codes: "pod-privileged"},
+	{name: "Service's ranges", narrow: balanced("", "loadBalancerSourceRanges: [10.0.0.0/8]"), wide: balanced("", ""), codes: "ingress-opened", says: "admits tcp 443 from 0.0.0.0/0"},
+	{name: "Service's ranges by annotation", narrow: balanced("load-balancer-source-ranges: '10.0.0.0/9, 10.128.0.0/9'", ""), wide: balanced("", "loadBalancerSourceRanges: [10.0.0.0/8]")},
+	{name: "Service's scheme", narrow: balanced("aws-load-balancer-scheme: internal", ""), wide: balanced("aws-load-balancer-scheme: internet-facing", ""), codes: "made-public"},
+	{name: "Service no longer internal", narrow: balanced("aws-load-balancer-internal: 'true'", ""), wide: balanced("", ""), codes: "made-public"},
+	{name: "Ingress", codes: "ingress-opened made-public", says: "for a.example.com", wide: objects(`{apiVersion: networking.k8s.io/v1, kind: Ingress,
+		metadata: {name: i, namespace: default, annotations: {alb.ingress.kubernetes.io/scheme: internet-facing}}, spec: {rules: [{host: a.example.com}]}}`)},
+	{name: "Pod Security lowered", narrow: enforcing("restricted"), wide: enforcing("baseline"), codes: "pod-privileged", says: "only the level baseline"},
+	{name: "Pod Security off", narrow: enforcing("baseline"), wide: enforcing("privileged"), codes: "pod-privileged", says: "admits privileged pods"},
 	{name: "plugin's database", narrow: plugin("{Type: AWS::RDS::DBInstance, Properties: {DBInstanceClass: db.t4g.small, Engine: mysql, StorageEncrypted: true, DeletionProtection: true}}"),
 		wide: plugin("{Type: AWS::RDS::DBInstance, Properties: {DBInstanceClass: db.t4g.small, Engine: mysql, PubliclyAccessible: true}}"), codes: "encryption-off made-public protection-off"},
 	{name: "account", narrow: `account: "111122223333"`, codes: "account-unpinned"},
@@ -123,6 +142,10 @@ var widenings = []struct {
 	{name: "Karpenter: a class's own", base: onEKS, narrow: withKarpenter, codes: "encryption-off ingress-opened made-public metadata-opened", says: "does not encrypt /dev/xvda",
 		wide: nodeClass(`default: {associatePublicIPAddress: true, metadataOptions: {httpTokens: optional}, securityGroupSelectorTerms: [{name: a}],
 			blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 50Gi}}]}`)},
+	{name: "Karpenter: a bare NodeConfig", base: onEKS, narrow: withKarpenter, codes: "cluster-access-widened",
+		wide: nodeClass(`default: {userData: "kind: NodeConfig\nspec: {kubelet: {config: {readOnlyPort: 10255}}}"}`)},
+	{name: "Auto Mode: a class", base: onEKS, codes: "iam-widened ingress-opened made-public", says: "uses the role Admin",
+		wide: objects("{apiVersion: eks.amazonaws.com/v1, kind: NodeClass, metadata: {name: c}, spec: {role: Admin, securityGroupSelectorTerms: [{id: sg-0a1b2c3d}], advancedNetworking: {associatePublicIPAddress: true}}}")},
 	{name: "Karpenter: a further class", base: onEKS, narrow: "{" + withKarpenter + ", machines: {metadataHopLimit: 2}}",
 		wide: "{" + nodeClass("other: {metadataOptions: {httpTokens: null}}") + ", machines: {metadataHopLimit: 2}}"},
 	{name: "Karpenter: a port", base: onEKS, narrow: withKarpenter, wide: "{" + withKarpenter + ", machines: {ingress: {web: {port: 80, cidrs: [10.0.0.0/8]}}}}",

@@ -56,6 +56,8 @@ var advice = []struct {
 	{code: "node-group-mixed-update", from: []string{onEKS}, edit: pool("max: 20, rootVolume: {sizeGiB: 80}"), steps: []string{pool("max: 20"), pool("rootVolume: {sizeGiB: 80}")}},
 	{code: "node-group-mixed-update", from: []string{onEKS, ownImage}, edit: pool("labels: {a: b}, imageID: ami-0b2c3d4e5f6071829"),
 		steps: []string{pool("labels: {a: b}"), pool("imageID: ami-0b2c3d4e5f6071829")}},
+	{code: "still-taken", from: []string{onEKS, "eks: {addons: {aws-ebs-csi-driver: {}}}"}, edit: "{eks: {addons: null}, addons: {ebsCSI: {}}}", steps: []string{"eks: {addons: null}", "addons: {ebsCSI: {}}"}},
+	{code: "still-taken", from: []string{onEKS, "addons: {metricsServer: {}}"}, edit: "{eks: {addons: {metrics-server: {}}}, addons: null}", steps: []string{"addons: null", "eks: {addons: {metrics-server: {}}}"}},
 	{code: "karpenter-still-uses", from: []string{onEKS, nodeClass("gpu: {}"), onGPUClass}, edit: "addons: {karpenter: {nodeClasses: null, nodePools: {a: {template: null}}}}",
 		steps: []string{"addons: {karpenter: {nodePools: {a: {template: null}}}}", "addons: {karpenter: {nodeClasses: null}}"}},
 	{code: "node-group-tags", from: []string{onEKS}, edit: "tags: {team: a}", steps: []string{"machines: {tags: {team: a}}", "{tags: {team: a}, machines: null}"}},

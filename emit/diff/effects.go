@@ -24,6 +24,7 @@ func (c *comparison) checkEffects() {
 	c.checkHosts()
 	c.checkArchitectures()
 	c.checkKarpenter()
+	c.checkAddonHandovers()
 	c.checkDevicePlugins()
 	c.checkNamedRoles()
 	c.checkAnnotatedRoles()

@@ -17,3 +17,15 @@ func (c *comparison) judgeAddonRemoval(e edit) {
 		c.find(hazard.AddonLosesRole, name)
 	}
 }
+
+// checkAddonHandovers finds software that passes between one of EKS's add-ons and its Helm chart, which have one name.
+// Helm takes over no objects of EKS's, and on the way back it would delete those that EKS has just taken over.
+func (c *comparison) checkAddonHandovers() {
+	for _, way := range [][2]*resolver{{c.before, c.after}, {c.after, c.before}} {
+		for _, addon := range way[0].cluster.manifest.Addons {
+			if r := addon.Release; r != nil && way[1].has("AWS::EKS::Addon", "AddonName", r.Name) {
+				c.find(hazard.StillTaken.Advising("Remove the one and deploy with --prune, then add the other."), r.Name+" passes between EKS's add-on and the chart")
+			}
+		}
+	}
+}

@@ -31,6 +31,7 @@ var unguarded = map[string]string{
 	"node-group-mixed-update":      refusedByAWS,
 	"launch-template-swapped":      refusedByAWS,
 	"used-role-deleted":            "a guard compares one place in two templates, and the role's ARN may stand anywhere in any stack",
+	"node-pool-kind-changed":       "the API server refuses it, and the NodePool stays as it is",
 	"node-group-behind":            refusedByAWS,
 }
 

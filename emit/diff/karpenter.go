@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,6 +58,11 @@ func (c *comparison) checkKarpenter() {
 		case isPool: // The rest says when machines come and go, and not what they are.
 			if !same(was["template"], is["template"]) {
 				c.find(hazard.KarpenterDrift, name+": template")
+			}
+			if (was["replicas"] == nil) != (is["replicas"] == nil) {
+				c.find(hazard.NodePoolKindChanged, name)
+			} else if from, to := numberAt(was, "replicas"), numberAt(is, "replicas"); to < from {
+				c.find(hazard.ScaledIn, fmt.Sprintf("%s: replicas %d -> %d", name, from, to))
 			}
 		default:
 			if changed := slices.DeleteFunc(keysOf(was, is), func(field string) bool { return same(was[field], is[field]) }); len(changed) > 0 {
