@@ -82,8 +82,11 @@ func TestAnEKSClusterWithNoWayOut(t *testing.T) {
 		rule{eks + linked + mirror + `addons: metricsServer: {}, eks: fargateProfiles: a: selectors: [{namespace: "batch"}]`},
 		rule{eks + linked + mirror + `addons: metricsServer: {}, eks: fargateProfiles: a: selectors: [{namespace: "kube-*"}]`, chartImages},
 		rule{eks + linked + mirror + `nodePools: a: instanceType: "g5.xlarge", eks: fargateProfiles: a: selectors: [{namespace: "kube-system"}]`},
+		rule{eks + linked + mirror + `addons: metricsServer: {}, eks: fargateProfiles: a: selectors: [{namespace: "kube-system", labels: "k8s-app": "kube-dns"}]`},
+		rule{eks + linked + mirror + `addons: nodeDrainer: {}, nodePools: a: managed: false, eks: fargateProfiles: a: selectors: [{namespace: "kube-system"}]`},
 		// Images in a node's own settings.
 		rule{eks + linked + `machines: containerd: config: plugins: "io.containerd.cri.v1.images": pinned_images: sandbox: "quay.io/pause:1"`, "network.nat: " + nodesClosed + "no mirror of quay.io"},
+		rule{eks + linked + `nodePools: a: {os: "bottlerocket", bottlerocket: "host-containers": admin: source: "ghcr.io/a/b:1"}`},
 		rule{eks + linked + `nodePools: a: {os: "bottlerocket", bottlerocket: "bootstrap-containers": {
 			a: {source: "ghcr.io/a/b:1", mode: "once"}, b: {source: "quay.io/a/b:1", mode: "off"}}}`, "network.nat: " + nodesClosed + "no mirror of ghcr.io"},
 		rule{eks + linked + `addons: metricsServer: values: image: repository: "registry.example.com/metrics-server"`},
@@ -123,5 +126,13 @@ func TestAPluginsEndpointComesBeforeItsCallers(t *testing.T) {
 		rule{in("network")},
 		rule{in("own")},
 		rule{in("controlPlane"), "warning: plugins.p.stacks.controlPlane.resources.Link: " + allClosed + "may start before this endpoint for cloudformation"},
+	)
+}
+
+func TestAPasswordInAChartsRepository(t *testing.T) {
+	const secret = ".repository: the password in this URL goes into the bundle"
+	checkRules(t,
+		rule{`nodePools: a: {}, addons: metricsServer: repository: "https://a:b@charts.example.com"`, "warning: addons.metricsServer" + secret},
+		rule{`plugins: p: helmReleases: r: {namespace: "a", chart: "c", version: "1.0.0", repository: "oci://a:b@charts.example.com"}`, "warning: plugins.p.helmReleases.r" + secret},
 	)
 }

@@ -178,25 +178,42 @@ func TestKarpenterOnFargateWithAnExistingRole(t *testing.T) {
 	addon(t, b, "aws-node-termination-handler")[0].holds(`{"key":"karpenter.sh/nodepool","operator":"DoesNotExist"}`, true)
 }
 
+const karpenterOnFargate = `eks: fargateProfiles: a: selectors: [{namespace: "karpenter"}], addons: karpenter: {namespace: "karpenter", nodePools: a: {}}` + "\n"
+
 func TestKarpenterWithoutPoolsStartsBeforeCoreDNS(t *testing.T) {
-	b, faults := clustertest.Compile(t, base+`eks: fargateProfiles: a: selectors: [{namespace: "karpenter"}], addons: karpenter: {namespace: "karpenter", nodePools: a: {}}`)
+	b, faults := clustertest.Compile(t, base+karpenterOnFargate)
 	if len(faults) > 0 {
 		t.Fatal(faults)
 	}
-	values := addon(t, b, "karpenter")[0]
-	values.at("dnsPolicy").is(`"Default"`)
-	values.at("controller", "resources").is(`{"limits": {"cpu": "1", "memory": "1Gi"}, "requests": {"cpu": "1", "memory": "1Gi"}}`)
+	addon(t, b, "karpenter")[0].at("dnsPolicy").is(`"Default"`)
 	addon(t, mustCompile(t, base+withKarpenter), "karpenter")[0].at("dnsPolicy").is(`null`)
+	const homeless = "warning: eks.fargateProfiles: CoreDNS has no node"
+	wantFault(t, karpenterOnFargate, map[string]string{
+		`machines: taints: [{key: "a", effect: "NoSchedule"}]`:                                        homeless,
+		`addons: karpenter: nodePools: a: template: spec: taints: [{key: "a", effect: "NoSchedule"}]`: homeless,
+	})
+}
+
+func TestKarpenterAsksFargateForRoom(t *testing.T) {
+	const usual = `{"limits": {"cpu": "1", "memory": "1Gi"}, "requests": {"cpu": "1", "memory": "1Gi"}}`
+	for input, want := range map[string]string{
+		karpenterOnFargate:                 usual,
+		karpenterOnFargate + withKarpenter: usual,
+		withKarpenter:                      `null`,
+		karpenterOnFargate + `addons: karpenter: values: controller: resources: requests: cpu: "2"`: `{"requests": {"cpu": "2"}}`,
+	} {
+		addon(t, mustCompile(t, base+input), "karpenter")[0].at("controller", "resources").is(want)
+	}
 }
 
 func TestKarpenterGetsWhatItsObjectsNeed(t *testing.T) {
 	b := mustCompile(t, base+withKarpenter+`addons: karpenter: {
 		nodePools: a: replicas: 3
-		nodeClasses: default: amiSelectorTerms: [for name in ["/corp/image:3", "plain", "/aws/service/a", "arn:aws:ssm:us-west-2:444455556666:parameter/shared"] {ssmParameter: name}]
+		nodeClasses: default: amiSelectorTerms: [for name in ["/corp/image:3", "/corp/image:4", "plain", "/aws/service/a", "arn:aws:ssm:us-west-2:444455556666:parameter/shared"] {ssmParameter: name}]
 	}`)
 	addon(t, b, "karpenter")[0].at("settings", "featureGates").is(`{"staticCapacity": true}`)
 	template(t, b, "control-plane").properties("ServiceAccountRoleKarpenter").
-		holds(`"Resource":["arn:aws:ssm:us-west-2:*:parameter/corp/image","arn:aws:ssm:us-west-2:444455556666:parameter/shared","arn:aws:ssm:us-west-2:*:parameter/plain"]`, true)
+		holds(`"Resource":["arn:aws:ssm:us-west-2:*:parameter/corp/image","arn:aws:ssm:us-west-2:*:parameter/plain","arn:aws:ssm:us-west-2:444455556666:parameter/shared"]`, true)
 	addon(t, mustCompile(t, base+demanding), "karpenter")[0].at("settings", "featureGates").is(`null`)
 }
 
@@ -241,9 +258,11 @@ func TestKarpenterFaults(t *testing.T) {
 
 		pool + `{}, machines: labels: "karpenter.sh/controller": "true"`: `error: machines.labels."karpenter.sh/controller": Karpenter has no label`,
 
-		pool + `limit: cpu: 1`: inPool + `limit: Karpenter has no field "limit"`,
-		pool + `limit: cpu: 1, addons: karpenter: version: "1.15.0"`: "warning: addons.karpenter.nodePools.a.limit:",
-		pool + `template: 1`: inPool + "template: Karpenter wants a struct",
+		pool + `{replicas: 1, weight: 1}`:                                       inPool + "weight: a NodePool with replicas",
+		pool + `{replicas: 1, limits: {cpu: 1, nodes: 2}}`:                      inPool + "limits.cpu: a NodePool with replicas",
+		pool + `limit: cpu: 1`:                                                  inPool + `limit: Karpenter has no field "limit"`,
+		pool + `limit: cpu: 1, addons: karpenter: version: "1.15.0"`:            "warning: addons.karpenter.nodePools.a.limit:",
+		pool + `template: 1`:                                                    inPool + "template: Karpenter wants a struct",
 		pool + `disruption: consolidationPolicy: "WhenEmpty"`:                   inPool + "disruption: Karpenter wants consolidateAfter",
 		pool + `template: spec: nodeClassRef: name: "defualt"`:                  "warning: addons.karpenter.nodePools.a.template.spec.nodeClassRef.name:",
 		pool + `template: spec: requirements: key: "a"`:                         inPool + "template.spec.requirements: Karpenter wants a list",
@@ -254,6 +273,7 @@ func TestKarpenterFaults(t *testing.T) {
 		requires(`key: "a", operator: "Gt", values: [4]`):                       inRequirement + ".values: a requirement's values are text",
 		requires(`key: "a", operator: "Gt", values: ["1", "2"]`):                inRequirement + ": Gt takes one whole number",
 
+		class + `amiSelectorTerms: [{ssmParameter: "Fn::Sub": "/${AWS::Region}/a"}]`: "warning: addons.karpenter.nodeClasses.a.amiSelectorTerms[0].ssmParameter: kac lets",
 		class + `role: "a"`:                                           inClass + "role: Karpenter may hand out only",
 		class + `tags: "eks:eks-cluster-name": "a"`:                   inClass + "tags.eks:eks-cluster-name: Karpenter keeps",
 		class + `amiSelectorTerms: [{alias: "bottlerocket@v1"}]`:      inClass + "amiSelectorTerms[0]: this is an image of bottlerocket",

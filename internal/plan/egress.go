@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/kac-project/kac/internal/aws"
+import (
+	"path"
+	"slices"
+
+	"github.com/kac-project/kac/internal/aws"
+)
 
 // Client is something in the VPC that reaches out of it: a group of machines, or some pods.
 type Client struct {
@@ -11,10 +16,18 @@ type Client struct {
 	// Node says that it runs pods, and Mirrored for which registries it has a mirror.
 	Node     bool
 	Mirrored []string
-	// Namespaces are the patterns of a Fargate profile. Any other node has none, and takes all pods.
+	// Namespaces are the patterns of those that a Fargate profile takes whole. It is nil for any other node.
 	Namespaces []string
 	// RunByAWS says that the cluster's proxy and mirrors do not reach it.
 	RunByAWS bool
+}
+
+// TakesNamespace reports whether one of Fargate's patterns matches. A malformed one matches nothing.
+func TakesNamespace(patterns []string, namespace string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, namespace)
+		return matches
+	})
 }
 
 // PrivateLink is the VPC's interface endpoints.

@@ -8,6 +8,7 @@ type Addons struct {
 type Karpenter struct {
 	Enabled     bool                `json:"enabled"`
 	Version     string              `json:"version"`
+	Namespace   string              `json:"namespace"`
 	NodePools   map[string]Document `json:"nodePools"`
 	NodeClasses map[string]Document `json:"nodeClasses"`
 	Nodes       KarpenterNodes      `json:"nodes"`

@@ -9,6 +9,7 @@ _facts: {
 	isolated:   *false | _ // It can reach only what has an endpoint.
 	direct:     *"" | _    // What it reaches without the proxy, besides what nodes do.
 	podSubnets: *false | _
+	onFargate:  *false | _
 	alone:      *false | _ // The cluster has no pools.
 	static:     *false | _ // A NodePool has replicas.
 }
@@ -172,8 +173,11 @@ helmReleases: karpenter: {
 			},
 		]
 		if _facts.alone {
-			// CoreDNS waits for Karpenter's machines, and Fargate gives a pod only what it asks for.
-			dnsPolicy: "Default"
+			dnsPolicy: "Default" // CoreDNS waits for Karpenter's machines.
+		}
+
+		// Fargate gives a pod only what it asks for.
+		if _facts.onFargate if settings.values.controller.resources == _|_ {
 			controller: resources: {for kind in ["limits", "requests"] {(kind): {cpu: "1", memory: "1Gi"}}}
 		}
 		"settings": {

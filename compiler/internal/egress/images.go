@@ -76,11 +76,9 @@ func registriesOf(addon plan.Addon) (registries []string) {
 // mayRun is false for a Fargate profile that takes none of the add-on's namespaces. Fargate runs no DaemonSet.
 func mayRun(node plan.Client, addon plan.Addon) bool {
 	workloads := []string{plan.ReleaseKind, "CronJob.batch", "Deployment.apps", "Job.batch", "Pod", "ReplicaSet.apps", "StatefulSet.apps"}
-	return node.Namespaces == nil || slices.ContainsFunc(addon.Owns, func(o plan.Owned) bool {
-		return slices.Contains(workloads, o.Kind) && slices.ContainsFunc(node.Namespaces, func(pattern string) bool {
-			matches, _ := path.Match(pattern, o.Namespace) // A malformed pattern matches nothing.
-			return matches
-		})
+	onlyDaemons := isBuiltIn(addon) && addon.At[1] == "nodeDrainer"
+	return node.Namespaces == nil || !onlyDaemons && slices.ContainsFunc(addon.Owns, func(o plan.Owned) bool {
+		return slices.Contains(workloads, o.Kind) && plan.TakesNamespace(node.Namespaces, o.Namespace)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/plan"
+	"github.com/kac-project/kac/internal/spec"
 )
 
 // What calls which service is from "Deploy private clusters with limited internet access" in EKS's user guide.
@@ -39,11 +40,7 @@ func (c *cluster) addClients() {
 		p.Clients = append(p.Clients, plan.Client{Name: name, Services: services, Subnets: append([]string{}, subnets...), Node: true, Namespaces: namespaces, RunByAWS: true})
 	}
 	for _, profile := range e.FargateProfiles {
-		var namespaces []string
-		for _, selector := range profile.Selectors {
-			namespaces = append(namespaces, selector.Namespace)
-		}
-		addNodes(profile.At.String(), profile.Subnets, namespaces, append(aws.ImagePull(), aws.STS))
+		addNodes(profile.At.String(), profile.Subnets, wholeNamespaces(profile.Selectors), append(aws.ImagePull(), aws.STS))
 	}
 	if e.AutoMode != nil {
 		addNodes(field("autoMode").String(), e.Subnets, nil, nodeServices())
@@ -63,4 +60,15 @@ func (c *cluster) addClients() {
 			p.Clients = append(p.Clients, plan.Client{Name: autoscaler, Services: []aws.Service{aws.EKS}})
 		}
 	}
+}
+
+// wholeNamespaces returns the patterns of those from which a Fargate profile takes pods whatever their labels.
+func wholeNamespaces(selectors []spec.FargateSelector) []string {
+	patterns := []string{}
+	for _, selector := range selectors {
+		if len(selector.Labels) == 0 {
+			patterns = append(patterns, selector.Namespace)
+		}
+	}
+	return patterns
 }

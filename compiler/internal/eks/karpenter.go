@@ -24,7 +24,7 @@ func karpenterRole(roles *role.Inheritance, s *spec.Karpenter) *role.Role {
 	return roles.Role(role.Worker, plan.KarpenterNodes, karpenter.Field("nodes"), spec.Machine{OS: s.Nodes.OS, IAM: s.Nodes.IAM})
 }
 
-// karpenterIsAlone reports whether the cluster has no other machines than Karpenter's, so that its controller is on Fargate.
+// karpenterIsAlone reports whether the cluster has no other machines than Karpenter's.
 func (c *cluster) karpenterIsAlone() bool {
 	return c.spec.Addons.Karpenter.On() && len(c.spec.NodePools) == 0 && c.spec.EKS.Existing == nil
 }
@@ -39,6 +39,11 @@ func (c *cluster) briefKarpenter() spec.Briefing {
 	facts["podSubnets"], facts["alone"] = c.usesPodSubnets(), c.karpenterIsAlone()
 	if k := c.spec.Addons.Karpenter; k.On() {
 		facts["static"] = karpenter.HasStaticPool(k)
+		for _, profile := range c.spec.EKS.FargateProfiles {
+			if plan.TakesNamespace(wholeNamespaces(profile.Selectors), k.Namespace) {
+				facts["onFargate"] = true
+			}
+		}
 	}
 	return spec.Briefing{Facts: facts}
 }

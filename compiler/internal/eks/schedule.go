@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/kac-project/kac/compiler/internal/karpenter"
 	"github.com/kac-project/kac/compiler/internal/role"
 	"github.com/kac-project/kac/compiler/internal/schedule"
 	"github.com/kac-project/kac/internal/aws"
@@ -49,7 +50,8 @@ func (c *cluster) checkPodsHaveNodes(others []schedule.Pods) {
 			at = field("fargateProfiles")
 		}
 		dns := schedule.CoreDNS(at, nil)
-		dns.Early = !c.karpenterIsAlone() // Karpenter then does without it, and starts its nodes.
+		// A Karpenter without pools does without it, and starts its nodes.
+		dns.Early = !c.karpenterIsAlone() || karpenter.RepelsCoreDNS(c.spec.Addons.Karpenter, c.spec.Machines.Taints)
 		pods = append(pods, dns)
 	}
 	nodes := c.nodes

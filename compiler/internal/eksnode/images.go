@@ -20,7 +20,9 @@ func Images(r *role.Role, node plan.EKSNode) (images []plan.ContainerImage) {
 	for _, kind := range []string{"bootstrap-containers", "host-containers"} {
 		containers, _ := node.Settings[kind].(spec.Document)
 		for _, name := range sorted.Keys(containers) {
-			if container, _ := containers[name].(spec.Document); container["enabled"] != false && container["mode"] != "off" {
+			// Of the host containers, only "control" runs unasked.
+			container, _ := containers[name].(spec.Document)
+			if container["enabled"] == true || name == "control" && container["enabled"] == nil || container["mode"] == "once" || container["mode"] == "always" {
 				add(container, "source")
 			}
 		}

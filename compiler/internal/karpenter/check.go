@@ -123,6 +123,9 @@ func (c checker) checkNodeClass(at diag.Path, written, whole spec.Document, r *r
 	terms, _ := whole["amiSelectorTerms"].([]any)
 	family, _ := whole["amiFamily"].(string)
 	for i, term := range terms {
+		if _, computed := spec.ValueAt(term, diag.At("ssmParameter")).(spec.Document); computed {
+			c.report.Warnf(at.Field("amiSelectorTerms").Index(i).Field("ssmParameter"), "kac lets Karpenter read only the parameters whose names it can see").WithHint("write the name")
+		}
 		alias, _ := spec.ValueAt(term, diag.At("alias")).(string)
 		switch os, version, _ := strings.Cut(alias, "@"); {
 		case alias == "":
@@ -145,6 +148,11 @@ func (c checker) checkNodePool(at diag.Path, written spec.Document, classes []st
 	c.checkOutline(at, nodePoolOutline, "", written)
 	if disruption, _ := written["disruption"].(spec.Document); disruption != nil && disruption["consolidateAfter"] == nil {
 		c.report.Errorf(at.Field("disruption"), "Karpenter wants consolidateAfter here").WithHint(`its default is "0s"`)
+	}
+	if written["replicas"] != nil {
+		c.report.Refuse(at, "a NodePool with replicas takes no weight", "weight")
+		limits, _ := written["limits"].(spec.Document)
+		c.report.Refuse(at.Field("limits"), "a NodePool with replicas takes only a limit of nodes", slices.DeleteFunc(sorted.Keys(limits), func(name string) bool { return name == "nodes" })...)
 	}
 	// A plugin may bring the class, so this only warns.
 	reference := diag.At("template", "spec", "nodeClassRef", "name")

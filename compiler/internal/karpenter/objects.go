@@ -66,23 +66,24 @@ func Objects(report *check.Report, s *spec.Karpenter, r *role.Role, p *plan.Plan
 
 // ImageParameters returns the ARNs of the parameters from which the node classes take their images.
 func ImageParameters(s *spec.Karpenter, p *plan.Plan) (arns []plan.Value) {
-	var names []string
+	var all []string
 	for _, class := range s.NodeClasses {
 		terms, _ := class["amiSelectorTerms"].([]any)
 		for _, term := range terms {
-			// The controller may read AWS's public ones already.
-			if name, _ := spec.ValueAt(term, diag.At("ssmParameter")).(string); name != "" && !strings.HasPrefix(name, "/aws/service/") {
-				names = append(names, name)
+			name, _ := spec.ValueAt(term, diag.At("ssmParameter")).(string)
+			if name == "" || strings.HasPrefix(name, "/aws/service/") {
+				continue // The controller may read AWS's public ones already.
 			}
+			if !strings.HasPrefix(name, "arn:") {
+				name = fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", p.Partition.Name, p.Region, cmp.Or(p.Account, "*"), strings.TrimPrefix(name, "/"))
+			}
+			// A version or a label may follow, after a sixth colon.
+			parts := strings.Split(name, ":")
+			all = append(all, strings.Join(parts[:min(len(parts), 6)], ":"))
 		}
 	}
-	for _, name := range sorted.Set(names) {
-		if !strings.HasPrefix(name, "arn:") {
-			name = fmt.Sprintf("arn:%s:ssm:%s:%s:parameter/%s", p.Partition.Name, p.Region, cmp.Or(p.Account, "*"), strings.TrimPrefix(name, "/"))
-		}
-		// A version or a label may follow, after a sixth colon.
-		parts := strings.Split(name, ":")
-		arns = append(arns, plan.Text(strings.Join(parts[:min(len(parts), 6)], ":")))
+	for _, arn := range sorted.Set(all) {
+		arns = append(arns, plan.Text(arn))
 	}
 	return arns
 }

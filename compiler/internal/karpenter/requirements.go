@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kac-project/kac/compiler/internal/schedule"
 	"github.com/kac-project/kac/internal/aws"
 	"github.com/kac-project/kac/internal/diag"
 	"github.com/kac-project/kac/internal/spec"
@@ -24,11 +25,15 @@ type requirement struct {
 	MinValues     int
 }
 
-// requirementsOf reads what it can: the checker reports a value of another type.
-func requirementsOf(nodePool spec.Document) (all []requirement) {
-	text, _ := json.Marshal(spec.ValueAt(nodePool, requirementsPath))
+// readList reads what it can: the checker reports a value of another type.
+func readList[T any](list any) (all []T) {
+	text, _ := json.Marshal(list)
 	_ = json.Unmarshal(text, &all)
 	return all
+}
+
+func requirementsOf(nodePool spec.Document) []requirement {
+	return readList[requirement](spec.ValueAt(nodePool, requirementsPath))
 }
 
 // Labels reports whether a NodePool gives its nodes a label.
@@ -49,6 +54,20 @@ func HasStaticPool(s *spec.Karpenter) bool {
 		}
 	}
 	return false
+}
+
+// RepelsCoreDNS reports whether there are NodePools, and each has a taint that CoreDNS does not tolerate.
+func RepelsCoreDNS(s *spec.Karpenter, inherited []spec.Taint) bool {
+	for _, nodePool := range s.NodePools {
+		taints := inherited
+		if own := spec.ValueAt(nodePool, diag.At("template", "spec", "taints")); own != nil {
+			taints = readList[spec.Taint](own)
+		}
+		if !slices.ContainsFunc(taints, func(t spec.Taint) bool { return t.Effect != "PreferNoSchedule" && t.Key != schedule.CriticalKey }) {
+			return false
+		}
+	}
+	return len(s.NodePools) > 0
 }
 
 // AsksFor reports whether a NodePool names machines that have an accelerator. One that only fails to rule them out does not.

@@ -137,11 +137,14 @@ func (h *Hooks) helmRelease(name string, at diag.Path, s spec.HelmRelease) plan.
 	if strings.HasPrefix(s.Repository, "oci://") {
 		release.Repository, release.Chart = "", strings.TrimSuffix(s.Repository, "/")+"/"+s.Chart
 	}
-	values, valuesAt := &stackValues{report: h.report}, at.Field("values")
+	values, settings := &stackValues{report: h.report}, at
 	if at[0] == "addons" {
-		valuesAt = diag.At("addons", at[1], "values")
+		settings = diag.At("addons", at[1])
 	}
-	contents := h.yaml(at, values.document(valuesAt, s.Values))
+	if strings.Contains(s.Repository, "@") {
+		software.CheckURL(settings.Field("repository"), s.Repository, &h.report.List)
+	}
+	contents := h.yaml(at, values.document(settings.Field("values"), s.Values))
 	return plan.Addon{Name: name, Contents: contents, Release: release, Values: values.all(), Documents: values.documents}
 }
 
