@@ -63,9 +63,8 @@ func withoutComments(source string) string {
 
 // GuestApplier is addons/apply.sh for a cluster that another tool owns.
 func GuestApplier() string {
-	const start = "main\n"
 	_, guest, _ := strings.Cut(Read("addons/guest.sh"), "\n")
-	return strings.TrimSuffix(Read(applierFile), start) + guest + start
+	return strings.Replace(Read(applierFile), Read(applierFile+".d/8-hooks.sh"), guest, 1)
 }
 
 // Assign returns a line that sets a variable to exactly the value, in bash.

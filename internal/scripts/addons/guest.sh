@@ -1,5 +1,5 @@
 #!/bin/bash
-# In a cluster that another tool owns, this stands in apply.sh before its last line, which calls main.
+# In a cluster that another tool owns, this stands in apply.sh in place of its hooks, which check nothing.
 # The applier then touches only what it has made itself, and writes nothing at all if the set names anything else.
 # shellcheck disable=SC2154,SC2317,SC2329
 
