@@ -83,7 +83,7 @@ func (c *converter) serviceAccount(n *source.Node, a account, via string, grant 
 	grant(role)
 	if !slices.ContainsFunc([]string{"roleARN", "targetRoleARN", "managedPolicyARNs", "statements"}, role.Has) {
 		role.Clear()
-		n.Warnf("the service account %s has no permissions besides an add-on's, so it gets no role", a)
+		n.Warnf("the service account %s has no permissions besides those that go to an add-on's role, so it gets none of its own", a)
 		n.Know("tags")
 		return key
 	}
